@@ -1,0 +1,1 @@
+"""From a name to a verified file: the built-in entries, the models folder, the cache, the Hub."""

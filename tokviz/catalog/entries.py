@@ -1,0 +1,110 @@
+"""The built-in tokenizers and the model names that map to them."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tokviz.errors import TokvizError
+
+DEFAULT = "gemini-1.5"
+# It ships inside a dependency, so it loads on a machine that has never been online.
+OFFLINE_DEFAULT = "llama-3"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One built-in tokenizer. catalog.toml describes the fields."""
+
+    name: str
+    label: str
+    sha256: str
+    file: str = "tokenizer.json"
+    size: int | None = None
+    package: str = ""
+    repo: str = ""
+    revision: str = ""
+    url: str = ""
+    pattern: str = ""
+    bos: str = ""
+    specials: dict[str, str] = field(default_factory=dict, compare=False)
+    borrowed: bool = False
+
+    @property
+    def source(self) -> str:
+        if self.package:
+            return f"{self.file} in the {self.package} package"
+        return self.url or f"https://huggingface.co/{self.repo}/resolve/{self.revision}/{self.file}"
+
+    def special_ids(self) -> dict[str, int]:
+        ids = {}
+        for first_id, spellings in self.specials.items():
+            names = [name for word in spellings.split() for name in _expand(word)]
+            ids.update({name: id_ for id_, name in enumerate(names, int(first_id))})
+        return ids
+
+
+def _expand(word: str) -> list[str]:
+    """ "<a{1..2}>" -> ["<a1>", "<a2>"]"""
+    match = re.search(r"\{(\d+)\.\.(\d+)\}", word)
+    if not match:
+        return [word]
+    return [word.replace(match[0], str(n)) for n in range(int(match[1]), int(match[2]) + 1)]
+
+
+@cache
+def _catalog() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("catalog.toml").read_text("utf-8"))
+
+
+@cache
+def entries() -> dict[str, Entry]:
+    return {name: Entry(name, **fields) for name, fields in _catalog()["tokenizers"].items()}
+
+
+def model_names() -> list[str]:
+    """Model names that can be suggested: those with no wildcard."""
+    from tiktoken.model import MODEL_TO_ENCODING
+
+    return [*MODEL_TO_ENCODING, *(name for name in _catalog()["models"] if "*" not in name)]
+
+
+def find_entry(name: str) -> Entry | None:
+    """The entry with this catalog name or model name."""
+    name = name.strip().lower()
+    if name in entries():
+        return entries()[name]
+    if "/" in name:
+        return None
+    for pattern, entry_name in _catalog()["models"].items():
+        if fnmatchcase(name, pattern):
+            return entries()[entry_name]
+    from tiktoken.model import encoding_name_for_model
+
+    try:
+        return entries().get(encoding_name_for_model(name))
+    except KeyError:
+        return None
+
+
+def unknown_name(name: str, others: list[str]) -> TokvizError:
+    """Why `name` can't be loaded. `others` are further names worth suggesting."""
+    import difflib
+
+    lowered = name.strip().lower()
+    if lowered.startswith("claude"):
+        return TokvizError(
+            "Anthropic has published no tokenizer for Claude 3 and later, so tokviz can't show "
+            "their tokens and offers no estimate. Anthropic's API can count them."
+        )
+    if re.match(r"gemini-(\d|pro|flash|exp)", lowered):
+        return TokvizError(
+            f"Google publishes no tokenizer mapping for {name!r}, and tokviz doesn't guess. "
+            "Its published tokenizers are gemini-1.5, gemma-3 and gemma-4."
+        )
+    close = difflib.get_close_matches(lowered, [*entries(), *others, *model_names()], n=1)
+    advice = f"Did you mean {close[0]!r}?" if close else "A Hub ID looks like owner/name."
+    return TokvizError(f"No tokenizer, model or file is called {name!r}. {advice}")

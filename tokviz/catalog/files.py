@@ -1,0 +1,77 @@
+"""Find or fetch a built-in tokenizer's file, and check its hash."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from tokviz.catalog.download import Progress, RefusedError, download
+from tokviz.catalog.entries import Entry
+from tokviz.catalog.folders import cache_folder, model_files, models_folder
+from tokviz.catalog.hub import Repo
+from tokviz.errors import TokvizError
+
+
+def sha256_of(path: Path) -> str:
+    status = path.stat()
+    return _sha256_of(path, status.st_size, status.st_mtime_ns)
+
+
+@lru_cache(maxsize=256)
+def _sha256_of(path: Path, size: int, modified: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _cached_path(entry: Entry) -> Path:
+    return cache_folder() / entry.sha256 / Path(entry.file).name
+
+
+def _candidates(entry: Entry) -> Iterator[Path]:
+    if entry.package:
+        from importlib import metadata
+
+        for distribution in metadata.distributions(name=entry.package):
+            yield Path(str(distribution.locate_file(entry.file)))
+    yield _cached_path(entry)
+    yield from model_files()
+    if entry.repo and (shared := Repo(entry.repo, entry.revision).in_hub_cache(entry.file)):
+        yield shared
+
+
+def local_file(entry: Entry) -> Path | None:
+    """The entry's file, if this machine has an intact copy."""
+    for path in _candidates(entry):
+        if (
+            os.access(path, os.R_OK)
+            and entry.size in (None, path.stat().st_size)
+            and sha256_of(path) == entry.sha256
+        ):
+            return path
+    return None
+
+
+def fetch(entry: Entry, progress: Progress | None = None) -> Path:
+    """The entry's file, downloaded if need be."""
+    if found := local_file(entry):
+        return found
+    if entry.package:
+        raise TokvizError(
+            f"{entry.name} needs {entry.source}, which is missing or has changed. "
+            f"Run `pip install --force-reinstall {entry.package}`."
+        )
+    target = _cached_path(entry)
+    repo = Repo(entry.repo, entry.revision)
+    url, headers = repo.request(entry.file) if entry.repo else (entry.url, {})
+    try:
+        download(url, target, sha256=entry.sha256, headers=headers, progress=progress)
+    except TokvizError as error:
+        gated = isinstance(error, RefusedError) and error.code == "GatedRepo"
+        cause = repo.explain(error) if isinstance(error, RefusedError) and gated else error
+        damaged = "The cached copy is damaged. " if os.access(target, os.F_OK) else ""
+        raise TokvizError(
+            f"{entry.name} isn't available. {damaged}{cause} "
+            f"To use it, put {entry.source} in the models folder, {models_folder()}."
+        ) from error
+    return target

@@ -1,0 +1,99 @@
+"""Columns of byte strings, kept as one buffer and its offsets.
+
+The buffers go to and from Arrow without copying, and without Arrow's own converters,
+which import pandas.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """[2, 3] -> [0, 2, 5]"""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """Several ranges end to end: starts [10, 0] and lengths [2, 3] -> [10, 11, 0, 1, 2]"""
+    offsets = offsets_of(lengths)
+    return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def starts_character(data: bytes) -> Flags:
+    """Which bytes of UTF-8 are the first of a character."""
+    return np.frombuffer(data, np.int8) >= -0x40
+
+
+@dataclass(frozen=True, eq=False)
+class ByteColumn:
+    data: bytes
+    offsets: Ints
+
+    @classmethod
+    def of(cls, values: Sequence[bytes]) -> Self:
+        lengths = np.fromiter(map(len, values), np.int64, len(values))
+        return cls(b"".join(values), offsets_of(lengths))
+
+    @classmethod
+    def of_text(cls, values: Sequence[str]) -> Self:
+        data = "".join(values).encode()
+        characters = offsets_of(np.fromiter(map(len, values), np.int64, len(values)))
+        first_bytes = np.append(np.flatnonzero(starts_character(data)), len(data))
+        return cls(data, first_bytes[characters])
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: int) -> bytes:
+        return self.data[self.offsets[index] : self.offsets[index + 1]]
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def first_bytes(self) -> Ints:
+        """Each value's first byte, or 0 where it is empty."""
+        firsts = np.frombuffer(self.data + b"\0", np.uint8)[self.offsets[:-1]]
+        return np.where(self.lengths > 0, firsts, 0)
+
+    def join(self, indices: Ints) -> bytes:
+        positions = ranges(self.offsets[indices], self.lengths[indices])
+        return np.frombuffer(self.data, np.uint8)[positions].tobytes()
+
+    def to_list(self) -> list[bytes]:
+        bounds = self.offsets.tolist()
+        return list(map(self.data.__getitem__, map(slice, bounds, bounds[1:])))
+
+    def to_arrow(self, *, text: bool = False) -> "pa.Array":
+        import pyarrow as pa
+
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
+        kind = pa.large_string() if text else pa.large_binary()
+        return pa.Array.from_buffers(kind, len(self), buffers)
+
+    def distinct(self) -> tuple["ByteColumn", Ints]:
+        """The distinct values in order of first appearance, and each value's index among them."""
+        encoded = self.to_arrow().dictionary_encode()
+        _, offsets, data = encoded.dictionary.buffers()
+        bounds = np.frombuffer(offsets, np.int64, len(encoded.dictionary) + 1)
+        indices = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(self))
+        return ByteColumn(data.to_pybytes()[: bounds[-1]], bounds), indices

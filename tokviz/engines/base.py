@@ -1,0 +1,134 @@
+"""What the rest of tokviz needs from an engine."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from tokviz.columns import ByteColumn, Floats, Ints
+from tokviz.engines.seams import Seams
+
+THREADS = os.cpu_count() or 1
+SPACE_MARK = "▁"
+
+
+class Kind(IntEnum):
+    LEARNED = 0
+    CHARACTER = 1
+    BYTE = 2
+    SPECIAL = 3
+    ADDED = 4
+    UNKNOWN = 5
+    UNUSED = 6
+
+
+KIND_NAMES = tuple(kind.name.lower() for kind in Kind)
+UNASSIGNED = 255
+
+
+class ScoreSort(StrEnum):
+    LOG_PROBABILITY = "log-probability"
+    MERGE_ORDER = "merge order"
+    VOCABULARY_ORDER = "vocabulary order"
+    MEASURED = "measured log-probability"
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    """A vocabulary as columns indexed by ID."""
+
+    pieces: ByteColumn  # As the file stores them.
+    spellings: ByteColumn  # The bytes of text that each stands for.
+    kinds: Ints  # A Kind, or UNASSIGNED for a gap in the IDs.
+    scores: Floats  # NaN where the format has none.
+
+
+class Located(NamedTuple):
+    """Tokens of several texts end to end, with the engine's own offsets into each text."""
+
+    ids: Ints
+    starts: Ints
+    ends: Ints
+    counts: Ints
+
+
+class Slot(NamedTuple):
+    """One place in a model's input: a token ID, the first text or the second."""
+
+    content: int | Literal["A", "B"]
+    type_id: int = 0
+
+
+class Engine(ABC):
+    library: str
+    algorithm: str
+    score_sort: ScoreSort
+    # Whether tokens normally spell the text byte for byte. Each result is still checked.
+    spells_text: bool
+    # Whether single bytes are the alphabet, rather than a fallback for unknown characters.
+    byte_level: bool = False
+    # The spelling and ID of each token that `parse_special` recognizes.
+    specials: dict[str, int]
+    # What `add_special` puts before and after a text.
+    prefix: tuple[int, ...] = ()
+    suffix: tuple[int, ...] = ()
+
+    @abstractmethod
+    def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
+        """The IDs of each text, on all cores."""
+
+    @abstractmethod
+    def decode(self, ids: Ints) -> str:
+        """The text of valid IDs, with special tokens spelled out."""
+
+    @abstractmethod
+    def read_entries(self) -> Entries: ...
+
+    @abstractmethod
+    def find_seams(self) -> Seams | None:
+        """Where text can be cut without changing its IDs. None where that isn't known."""
+
+    def locate(self, texts: Sequence[str], parse_special: bool) -> Located:
+        """IDs with offsets, for texts that their tokens don't spell.
+
+        This version suits an engine that loses nothing but text its pattern doesn't match.
+        """
+        encoded = self.encode(texts, parse_special)
+        starts, ends = [], []
+        for text, ids in zip(texts, encoded, strict=True):
+            data, position = text.encode(), 0
+            characters = np.cumsum(np.frombuffer(data, np.int8) >= -0x40)
+            for spelling in map(self.entries.spellings.__getitem__, ids):
+                found = data.index(spelling, position)
+                position = found + len(spelling)
+                starts.append(characters[found] - 1)
+                ends.append(characters[position - 1])
+        counts = np.array([len(ids) for ids in encoded])
+        return Located(np.concatenate(encoded), np.array(starts, int), np.array(ends, int), counts)
+
+    def template(self, pair: bool) -> list[Slot]:
+        """The model's input for one text or a pair, with its special tokens."""
+        texts: list[Literal["A", "B"]] = ["A", "B"] if pair else ["A"]
+        return [
+            Slot(content, type_id)
+            for type_id, text in enumerate(texts)
+            for content in (*self.prefix, text, *self.suffix)
+        ]
+
+    @cached_property
+    def entries(self) -> Entries:
+        return self.read_entries()
+
+    @cached_property
+    def seams(self) -> Seams | None:
+        return self.find_seams()
+
+    @property
+    def word_spellings(self) -> ByteColumn:
+        """Spellings in which a leading space marks the start of a word, whatever the format."""
+        return self.entries.spellings

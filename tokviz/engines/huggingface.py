@@ -1,0 +1,178 @@
+"""Hugging Face tokenizers: tokenizer.json, loaded as published."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain, takewhile
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer, models
+
+from tokviz import limits
+from tokviz.columns import ByteColumn, Ints
+from tokviz.engines.base import Engine, Entries, Kind, Located, ScoreSort, Slot
+from tokviz.engines.huggingface_entries import read_entries, unknown_id
+from tokviz.engines.huggingface_pipeline import Pipeline
+from tokviz.engines.seams import Seams
+
+_ALGORITHMS = {
+    "BPE": ("BPE", ScoreSort.MERGE_ORDER),
+    "Unigram": ("unigram", ScoreSort.LOG_PROBABILITY),
+    "WordPiece": ("WordPiece", ScoreSort.VOCABULARY_ORDER),
+    "WordLevel": ("word", ScoreSort.VOCABULARY_ORDER),
+}
+
+
+def _build(source: str) -> tuple[Tokenizer, Any]:
+    """A tokenizer that only tokenizes, and the post-processor taken out of it."""
+    tokenizer = Tokenizer.from_str(source)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    if getattr(tokenizer.model, "dropout", None):
+        tokenizer.model.dropout = None  # It makes IDs random, for training.
+    # Post-processors trim offsets. What they add is read once, by `template`.
+    post_processor, tokenizer.post_processor = tokenizer.post_processor, None
+    return tokenizer, post_processor
+
+
+class HuggingFaceEngine(Engine):
+    library = "Hugging Face"
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.tokenizer, self.post_processor = _build(source)
+        self.algorithm, self.score_sort = _ALGORITHMS[type(self.tokenizer.model).__name__]
+        self.added = self.tokenizer.get_added_tokens_decoder()
+        self.specials = {token.content: id_ for id_, token in self.added.items() if token.special}
+        self.pipeline = Pipeline(self.tokenizer)
+        self.byte_level, self.spells_text = self.pipeline.byte_level, self.pipeline.spells_text
+        contents = [slot.content for slot in self.template(pair=False)]
+        text_at = contents.index("A")
+        self.prefix = tuple(map(int, contents[:text_at]))
+        self.suffix = tuple(map(int, contents[text_at + 1 :]))
+        for id_ in self.prefix + self.suffix:
+            if self.tokenizer.id_to_token(id_) is None:
+                raise ValueError(f"its post-processor adds ID {id_}, which it doesn't define")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.source,)
+
+    def template(self, pair: bool) -> list[Slot]:
+        if self.post_processor is None:
+            return super().template(pair)
+        probe = Tokenizer(models.WordLevel({"A": 0, "B": 1}, "A"))
+        result = self.post_processor.process(probe.encode("A"), probe.encode("B") if pair else None)
+        return [
+            Slot(id_ if special else ("B" if id_ else "A"), type_id)
+            for id_, special, type_id in zip(
+                result.ids, result.special_tokens_mask, result.type_ids, strict=True
+            )
+        ]
+
+    def read_model(self) -> dict[str, Any]:
+        """The file's `model` section. It is large, so it isn't kept."""
+        return json.loads(self.source)["model"]
+
+    @cached_property
+    def unknown_id(self) -> int | None:
+        return unknown_id(self.tokenizer, self.read_model)
+
+    @cached_property
+    def literal_tokenizer(self) -> Tokenizer:
+        """A copy that reads special tokens' spellings as ordinary text.
+
+        A copy, because the switch is state that threads would share.
+        """
+        source = self.source
+        if self.algorithm == "unigram":
+            # A unigram model would still find them among its own pieces. No word holds a space
+            # and a noncharacter, so this hides them and keeps every ID and score.
+            document = json.loads(source)
+            entries = [*document["model"]["vocab"]]
+            for id_ in self.specials.values():
+                if id_ < len(entries):
+                    entries[id_][0] += " \uffff"
+            for token in document["added_tokens"]:
+                if token["special"] and token["id"] < len(entries):
+                    token["content"] += " \uffff"
+            source = json.dumps(document)
+        tokenizer, _ = _build(source)
+        tokenizer.encode_special_tokens = True
+        return tokenizer
+
+    def _run(self, method: str, texts: Sequence[str], parse_special: bool) -> tuple[Any, Ints, Ints]:
+        def run(tokenizer: Tokenizer) -> tuple[Any, Ints, Ints]:
+            encodings = getattr(tokenizer, method)(texts, add_special_tokens=False)
+            ids = np.fromiter(chain.from_iterable([found.ids for found in encodings]), np.int32)
+            return encodings, ids, np.fromiter(map(len, encodings), np.int64, len(texts))
+
+        result = run(self.tokenizer)
+        if not parse_special and self._parsed_special(texts, result[1]):
+            return run(self.literal_tokenizer)
+        return result
+
+    @cached_property
+    def _special_ids(self) -> Ints:
+        return np.array(sorted(self.specials.values()))
+
+    def _parsed_special(self, texts: Sequence[str], ids: Ints) -> bool:
+        if not self.specials:
+            return False
+        nearest = self._special_ids.take(self._special_ids.searchsorted(ids), mode="clip")
+        found = set(ids[nearest == ids].tolist())
+        if found and found == {self.unknown_id}:
+            spelling = self.added[found.pop()].content.lower()
+            return spelling in "".join(texts).lower()
+        return bool(found)
+
+    def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
+        _, ids, counts = self._run("encode_batch_fast", texts, parse_special)
+        return np.split(ids, np.cumsum(counts)[:-1]) if len(texts) > 1 else [ids]
+
+    def locate(self, texts: Sequence[str], parse_special: bool) -> Located:
+        skipped = np.zeros(len(texts), np.int64)
+        if self.pipeline.precompiled:
+            # This normalizer shifts every offset when it deletes a text's first character.
+            texts = list(texts)
+            for index, text in enumerate(texts):
+                if not text[:1].isprintable():
+                    skipped[index] = count = len(list(takewhile(self._is_deleted, text)))
+                    texts[index] = text[count:]
+        encodings, ids, counts = self._run("encode_batch", texts, parse_special)
+        pairs = chain.from_iterable([found.offsets for found in encodings])
+        offsets = np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(ids))
+        starts, ends = offsets.reshape(-1, 2).T + np.repeat(skipped, counts)
+        return Located(ids, starts, ends, counts)
+
+    def _is_deleted(self, character: str) -> bool:
+        return not character.isspace() and not self.tokenizer.normalizer.normalize_str(character)
+
+    def decode(self, ids: Ints) -> str:
+        if self.tokenizer.decoder is None and self.spells_text:
+            return self.entries.spellings.join(ids).decode(errors="replace")
+        return self.tokenizer.decode(ids.tolist(), skip_special_tokens=False)
+
+    def read_entries(self) -> Entries:
+        model = self.read_model()
+        stored = model["vocab"]
+        highest = len(stored) if isinstance(stored, list) else max(stored.values(), default=0)
+        if max([highest, *self.added]) > limits.HIGHEST_ID:
+            raise ValueError(f"it has an ID above the limit of {limits.HIGHEST_ID:,}")
+        self.unknown_id = unknown_id(self.tokenizer, lambda: model)
+        return read_entries(model, self.algorithm, self.added, self.unknown_id, self.pipeline)
+
+    def find_seams(self) -> Seams | None:
+        return self.pipeline.find_seams()
+
+    @cached_property
+    def word_spellings(self) -> ByteColumn:
+        entries = self.entries
+        if self.algorithm not in ("WordPiece", "word"):
+            return entries.spellings
+        # An entry whose piece is no longer than its spelling has no "##", so it starts a word.
+        starts_word = (entries.pieces.lengths == entries.spellings.lengths) & (
+            entries.kinds == Kind.LEARNED
+        )
+        pairs = zip(starts_word.tolist(), entries.spellings.to_list(), strict=True)
+        return ByteColumn.of([b" " + spelling if first else spelling for first, spelling in pairs])

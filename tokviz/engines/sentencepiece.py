@@ -1,0 +1,141 @@
+"""SentencePiece: .model files, unigram and BPE."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from sentencepiece import SentencePieceProcessor
+from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
+
+from tokviz.columns import ByteColumn, Ints
+from tokviz.engines.base import SPACE_MARK, THREADS, Engine, Entries, Kind, Located, ScoreSort
+from tokviz.engines.seams import SEPARATORS, Seams, find_seams
+
+_Piece = ModelProto.SentencePiece
+_KINDS = {
+    _Piece.NORMAL: Kind.LEARNED,
+    _Piece.UNKNOWN: Kind.UNKNOWN,
+    _Piece.CONTROL: Kind.SPECIAL,
+    _Piece.USER_DEFINED: Kind.ADDED,
+    _Piece.UNUSED: Kind.UNUSED,
+    _Piece.BYTE: Kind.BYTE,
+}
+
+
+class SentencePieceEngine(Engine):
+    library = "SentencePiece"
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self.processor = SentencePieceProcessor(model_proto=data)
+        self.model = ModelProto.FromString(data)
+        model_type = self.model.trainer_spec.model_type
+        self.algorithm = TrainerSpec.ModelType.Name(model_type).lower().replace("bpe", "BPE")
+        is_bpe = model_type == TrainerSpec.BPE
+        self.score_sort = ScoreSort.MERGE_ORDER if is_bpe else ScoreSort.LOG_PROBABILITY
+        normalizer = self.model.normalizer_spec
+        self.spells_text = not (
+            normalizer.precompiled_charsmap or normalizer.remove_extra_whitespaces
+        )
+        # The file doesn't say what its model expects. Decoders take BOS; T5 has only EOS.
+        if self.processor.bos_id() >= 0:
+            self.prefix = (self.processor.bos_id(),)
+        elif self.processor.eos_id() >= 0:
+            self.suffix = (self.processor.eos_id(),)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._data,)
+
+    @cached_property
+    def specials(self) -> dict[str, int]:  # type: ignore[override]
+        reserved = np.flatnonzero(np.isin(self.entries.kinds, (Kind.SPECIAL, Kind.UNKNOWN)))
+        return {self.entries.pieces[id_].decode(): id_ for id_ in reserved.tolist()}
+
+    @cached_property
+    def _special_pattern(self) -> re.Pattern[str]:
+        longest_first = sorted(self.specials, key=len, reverse=True)
+        return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
+
+    def segments(self, text: str, parse_special: bool) -> Iterator[tuple[str, int | None]]:
+        """Ordinary stretches of `text`, and its special tokens with their IDs.
+
+        SentencePiece never reads a control token from text, so they are split off first.
+        """
+        for index, part in enumerate(self._special_pattern.split(text) if parse_special else [text]):
+            yield part, self.specials[part] if index % 2 else None
+
+    def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
+        if parse_special and any(map(self._special_pattern.search, texts)):
+            located = self.locate(texts, parse_special)
+            return np.split(located.ids, np.cumsum(located.counts)[:-1])
+        if len(texts) == 1:
+            return [self.processor.encode(texts[0], return_type="numpy")]
+        return self.processor.encode(list(texts), return_type="numpy", num_threads=THREADS)
+
+    def locate(self, texts: Sequence[str], parse_special: bool) -> Located:
+        ids: list[int] = []
+        spans: list[tuple[int, int]] = []
+        shifts: list[int] = []
+        totals = [0]
+        for text in texts:
+            position = 0
+            for part, special in self.segments(text, parse_special):
+                if special is None:
+                    found = self.processor.encode(part, return_type="offset_mapping")
+                else:
+                    found = {"ids": [special], "offsets": [(0, len(part))]}
+                ids += found["ids"]
+                spans += found["offsets"]
+                shifts += [position] * len(found["ids"])
+                position += len(part)
+            totals.append(len(ids))
+        starts, ends = np.array(spans, np.int64).reshape(-1, 2).T + np.array(shifts, np.int64)
+        return Located(np.array(ids, np.int32), starts, ends, np.diff(totals))
+
+    def decode(self, ids: Ints) -> str:
+        # The engine would drop control tokens.
+        parts, start = [], 0
+        for index in np.flatnonzero(self.entries.kinds[ids] == Kind.SPECIAL).tolist():
+            parts.append(self.processor.decode(ids[start:index].tolist()))
+            parts.append(self.entries.pieces[ids[index]].decode())
+            start = index + 1
+        return "".join([*parts, self.processor.decode(ids[start:].tolist())])
+
+    @cached_property
+    def _pieces(self) -> list[str]:
+        return list(map(attrgetter("piece"), self.model.pieces))
+
+    def read_entries(self) -> Entries:
+        stored, size = self.model.pieces, len(self._pieces)
+        kinds = np.fromiter(map(_KINDS.get, map(attrgetter("type"), stored)), np.uint8, size)
+        scores = np.fromiter(map(attrgetter("score"), stored), np.float64, size)
+        if self.algorithm == "BPE":
+            single = np.fromiter(map(len, self._pieces), np.int64, size) == 1
+            kinds[single & (kinds == Kind.LEARNED)] = Kind.CHARACTER
+        spellings = [piece.replace(SPACE_MARK, " ").encode() for piece in self._pieces]
+        for id_ in np.flatnonzero(kinds == Kind.BYTE):
+            spellings[id_] = bytes.fromhex(self._pieces[id_][3:5])
+        return Entries(ByteColumn.of_text(self._pieces), ByteColumn.of(spellings), kinds, scores)
+
+    def find_seams(self) -> Seams | None:
+        # Unigram adds up scores along the whole text, so where a text starts changes how they
+        # round, and with that which of two near-equal paths wins.
+        trainer, normalizer = self.model.trainer_spec, self.model.normalizer_spec
+        if (
+            self.algorithm != "BPE"
+            or not self.spells_text
+            or not normalizer.escape_whitespaces
+            or trainer.treat_whitespace_as_suffix
+            or self.processor.is_unknown(self.processor.piece_to_id(SPACE_MARK))
+        ):
+            return None
+        return find_seams(
+            pieces=self._pieces,
+            reserved=self.specials,
+            # Without byte fallback, neighbouring unknown characters become one token.
+            separators=SEPARATORS if trainer.byte_fallback else "",
+            marks_start=normalizer.add_dummy_prefix,
+        )

@@ -1,0 +1,109 @@
+"""tiktoken: OpenAI's and Meta's rank files, and Mistral's tekken.json."""
+
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import tiktoken
+
+from tokviz import limits
+from tokviz.columns import ByteColumn, Ints
+from tokviz.engines.base import THREADS, UNASSIGNED, Engine, Entries, Kind, ScoreSort
+from tokviz.engines.patterns import PATTERNS
+from tokviz.engines.seams import Seams, find_seams
+
+# A tekken.json from before version 7 doesn't list its special tokens.
+_EARLY_TEKKEN_SPECIALS = """
+    <unk> <s> </s> [INST] [/INST] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] [TOOL_RESULTS]
+    [/TOOL_RESULTS] [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX]
+    [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CONTENT]
+"""
+
+
+class TiktokenEngine(Engine):
+    library = "tiktoken"
+    algorithm = "BPE"
+    score_sort = ScoreSort.MERGE_ORDER
+    spells_text = True
+    byte_level = True
+
+    def __init__(
+        self, ranks: dict[bytes, int], pattern: str, specials: dict[str, int], bos: str = ""
+    ) -> None:
+        # tiktoken accepts such a file and panics later, on the first text with that byte.
+        if missing := [byte for byte in range(256) if bytes([byte]) not in ranks]:
+            raise ValueError(f"it has no entry for byte {missing[0]:#04x}")
+        self.ranks, self.pattern, self.specials, self._bos = ranks, pattern, specials, bos
+        self.prefix = (specials[bos],) if bos else ()
+        self._encoding = tiktoken.Encoding(
+            "tokviz", pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials
+        )
+        if self._encoding.n_vocab > limits.HIGHEST_ID:
+            raise ValueError(f"it has an ID above the limit of {limits.HIGHEST_ID:,}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.ranks, self.pattern, self.specials, self._bos)
+
+    @classmethod
+    def from_rank_file(cls, data: bytes, pattern: str, specials: dict[str, int], bos: str) -> Self:
+        fields = data.split()
+        ranks = dict(zip(map(a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
+        return cls(ranks, PATTERNS.get(pattern, pattern), specials, bos)
+
+    @classmethod
+    def from_tekken(cls, document: dict[str, Any]) -> Self:
+        config = document["config"]
+        reserved = config["default_num_special_tokens"]
+        if not 0 <= reserved < config["default_vocab_size"] <= reserved + len(document["vocab"]):
+            raise ValueError("its sizes don't fit its vocabulary")
+        listed = [entry["token_str"] for entry in document.get("special_tokens") or ()]
+        names = listed or _EARLY_TEKKEN_SPECIALS.split()
+        names += [f"<SPECIAL_{id_}>" for id_ in range(len(names), min(reserved, 100_000))]
+        # Shifting every rank alike keeps the order of merges, and makes ranks the model's IDs.
+        ranks = {
+            a2b_base64(entry["token_bytes"]): entry["rank"] + reserved
+            for entry in document["vocab"][: config["default_vocab_size"] - reserved]
+        }
+        return cls(ranks, config["pattern"], {name: i for i, name in enumerate(names)}, "<s>")
+
+    @classmethod
+    def from_encoding(cls, encoding: tiktoken.Encoding) -> Self:
+        # These three attributes are tiktoken's documented way to extend an encoding.
+        ranks, specials = dict(encoding._mergeable_ranks), dict(encoding._special_tokens)
+        return cls(ranks, encoding._pat_str, specials)
+
+    def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
+        allowed = self._encoding.special_tokens_set if parse_special else set()
+        encode = partial(
+            self._encoding.encode_to_numpy, allowed_special=allowed, disallowed_special=()
+        )
+        if len(texts) == 1:
+            return [encode(texts[0]).view(np.int32)]
+        with ThreadPoolExecutor(THREADS) as pool:
+            return [ids.view(np.int32) for ids in pool.map(encode, texts)]
+
+    def decode(self, ids: Ints) -> str:
+        return self.entries.spellings.join(ids).decode(errors="replace")
+
+    def read_entries(self) -> Entries:
+        size = self._encoding.n_vocab
+        spellings = [b""] * size
+        for spelling, rank in self.ranks.items():
+            spellings[rank] = spelling
+        pieces = list(map(partial(b2a_base64, newline=False), spellings))
+        # Where two spellings share an ID, the first is its name.
+        for name, id_ in reversed(self.specials.items()):
+            pieces[id_] = spellings[id_] = name.encode()
+        column = ByteColumn.of(spellings)
+        kinds = np.where(column.lengths == 1, Kind.BYTE, Kind.LEARNED).astype(np.uint8)
+        kinds[column.lengths == 0] = UNASSIGNED
+        kinds[list(self.specials.values())] = Kind.SPECIAL
+        merged = kinds == Kind.LEARNED
+        scores = np.where(merged, 1 - np.cumsum(merged), np.nan)
+        return Entries(ByteColumn.of(pieces), column, kinds, scores)
+
+    def find_seams(self) -> Seams | None:
+        return find_seams(reserved=self.specials) if self.pattern in PATTERNS.values() else None

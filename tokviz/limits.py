@@ -1,0 +1,20 @@
+"""Every size limit, in one place. docs/limits.md states them for users."""
+
+from tokviz.errors import TokvizError
+
+MEGABYTE = 1_000_000
+
+APP_TEXT_BYTES = 25 * MEGABYTE
+TOKENIZER_FILE_BYTES = 200 * MEGABYTE
+UNCUT_TEXT_CHARACTERS = 50_000_000
+HIGHEST_ID = 5_000_000
+LINK_CHARACTERS = 500_000
+COMPARED_TOKENIZERS = 8
+DOWNLOAD_SILENCE_SECONDS = 15
+DOWNLOAD_SECONDS = 600
+
+
+def check_size(what: str, size: int, limit: int, way_out: str = "") -> None:
+    """Refuse `size` bytes if that is over `limit`."""
+    if size > limit:
+        raise TokvizError(f"{what} is over the limit of {limit // MEGABYTE} MB. {way_out}".strip())

@@ -1,0 +1,158 @@
+"""`load`: join a name, path or object to its file and its engine."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from tokviz import limits
+from tokviz.catalog import files
+from tokviz.catalog.download import Progress
+from tokviz.catalog.entries import DEFAULT, Entry, entries, find_entry, unknown_name
+from tokviz.catalog.folders import local_names, may_be_tokenizer, models_folder
+from tokviz.catalog.hub import TOKENIZER_FILES, Repo
+from tokviz.catalog.origin import Origin
+from tokviz.engines import formats
+from tokviz.engines.base import Engine
+from tokviz.errors import TokvizError
+from tokviz.tokenizer import Tokenizer
+
+
+def load(
+    source: Any = DEFAULT, *, pattern: str | None = None, progress: Progress | None = None
+) -> Tokenizer:
+    """Load a catalog name, model name, Hub ID, file, folder, or another library's tokenizer.
+
+    `pattern` says how a tiktoken rank file that isn't in the catalog splits text. `progress` is
+    called with the bytes received and expected during a download.
+    """
+    if isinstance(source, Tokenizer):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        return _adopt(source)
+    name, path = os.fspath(source), Path(source).expanduser()
+    # A catalog name means the same in every folder. Any other name yields to a file.
+    is_name = isinstance(source, str)
+    if not (is_name and name in entries()) and name and os.access(path, os.F_OK):
+        return _load_path(path.name or name, path, pattern)
+    looks_like_path = name.startswith((".", "/", "~")) or path.suffix in (".json", ".model")
+    if not is_name or (looks_like_path and name not in local_names()):
+        raise TokvizError(f"There is no file or folder at {name}.")
+    return load_named(name, pattern=pattern, progress=progress)
+
+
+def load_named(
+    name: str, *, pattern: str | None = None, progress: Progress | None = None
+) -> Tokenizer:
+    """Load from the catalog, the models folder or the Hub. The name is never read as a path."""
+    if name not in entries() and name in local_names():
+        return _load_path(name, models_folder() / name, pattern)
+    if entry := find_entry(name):
+        path = files.fetch(entry, progress)
+        repo = Repo(entry.repo, entry.revision) if entry.repo and not entry.borrowed else None
+        folder = path.parent if repo and path.parent != models_folder() else None
+        origin = Origin(entry.source, entry.sha256, entry, repo, folder)
+        return _read(entry.name, path, origin, None)
+    if repo := Repo.parse(name.strip().removeprefix("https://huggingface.co/")):
+        try:
+            folder = repo.fetch_tokenizer(progress)
+        except TokvizError as error:
+            raise TokvizError(f"Can't load {name}. {error}") from error
+        try:
+            return _load_path(repo.id, folder, pattern, repo)
+        except formats.PatternNeededError:
+            raise
+        except TokvizError as error:
+            raise TokvizError(f"{error} Delete {folder} to download it afresh.") from error
+    raise unknown_name(name, local_names())
+
+
+def load_files(contents: Mapping[str, bytes], *, pattern: str | None = None) -> Tokenizer:
+    """Load a tokenizer from files held in memory, by file name. Nothing is cached or written."""
+    merges = next((data for data in contents.values() if formats.is_merges(data)), None)
+    others = [name for name, data in contents.items() if data is not merges] or list(contents)
+    likely = [name for name in others if may_be_tokenizer(Path(name))] or others
+    name = _choose(likely, "The upload")
+    data = contents[name]
+    limits.check_size(name, len(data), limits.TOKENIZER_FILE_BYTES)
+    companions = {other: value for other, value in contents.items() if other != name}
+    origin = Origin("uploaded", hashlib.sha256(data).hexdigest(), uploaded=companions)
+    return Tokenizer(name, _engine(name, data, merges, origin, pattern), origin)
+
+
+def _adopt(live: Any) -> Tokenizer:
+    name = getattr(live, "name", None) or getattr(live, "name_or_path", None)
+    origin = Origin(f"a {type(live).__module__.partition('.')[0]} object")
+    return Tokenizer(name or type(live).__name__, formats.adopt_engine(live), origin)
+
+
+def _choose(names: list[str], where: str) -> str:
+    for preferred in TOKENIZER_FILES:
+        if preferred in names:
+            return preferred
+    if len(names) > 1:
+        raise TokvizError(f"{where} could mean any of {', '.join(names[:8])}. Choose one file.")
+    if not names:
+        raise TokvizError(f"{where} holds no tokenizer. tokviz reads {formats.FORMATS}.")
+    return names[0]
+
+
+def _load_path(name: str, path: Path, pattern: str | None, repo: Repo | None = None) -> Tokenizer:
+    try:
+        folder = None
+        if path.is_dir():
+            folder = path
+            candidates = [file.name for file in sorted(path.iterdir()) if may_be_tokenizer(file)]
+            path = folder / _choose(candidates, name)
+        elif path.name == "merges.txt" and path.with_name("vocab.json").exists():
+            path = path.with_name("vocab.json")
+        if not path.is_file():
+            raise TokvizError(f"{path} is not an ordinary file.")
+        limits.check_size(path.name, path.stat().st_size, limits.TOKENIZER_FILE_BYTES)
+        path = path.absolute()
+        source = f"https://huggingface.co/{repo.id}" if repo else str(path)
+        origin = Origin(source, files.sha256_of(path), repo=repo, folder=path.parent)
+        if folder and path.name not in TOKENIZER_FILES[:2] and _names_its_class(folder):
+            return Tokenizer(name, formats.read_with_transformers(name, folder), origin)
+        if path.name not in TOKENIZER_FILES:
+            origin = replace(origin, folder=None)  # Its neighbours needn't be the same model's.
+        return _read(name, path, origin, pattern, _merges_beside(path))
+    except OSError as error:
+        raise TokvizError(f"Can't read {path}: {error.strerror}.") from error
+
+
+def _names_its_class(folder: Path) -> bool:
+    settings = [folder / "config.json", folder / "tokenizer_config.json"]
+    contents = b"".join(path.read_bytes() for path in settings if path.is_file())
+    return b'"model_type"' in contents or b'"tokenizer_class"' in contents
+
+
+def _merges_beside(path: Path) -> bytes | None:
+    if not path.name.endswith(("vocab.json", "encoder.json")):
+        return None
+    names = (path.name.replace("vocab.json", "merges.txt"), "merges.txt", "vocab.bpe")
+    found = [path.with_name(name) for name in names if name != path.name]
+    return next((merges.read_bytes() for merges in found if merges.is_file()), None)
+
+
+@lru_cache(maxsize=16)
+def _read(
+    name: str, path: Path, origin: Origin, pattern: str | None, merges: bytes | None = None
+) -> Tokenizer:
+    """Cached. The origin holds the file's hash, so a changed file is read again."""
+    return Tokenizer(name, _engine(path.name, path.read_bytes(), merges, origin, pattern), origin)
+
+
+def _engine(
+    name: str, data: bytes, merges: bytes | None, origin: Origin, pattern: str | None
+) -> Engine:
+    known: Entry | None = origin.entry or next(
+        (entry for entry in entries().values() if entry.sha256 == origin.sha256), None
+    )
+    ranks = formats.RankSettings(pattern) if pattern is not None else None
+    if known and known.pattern:
+        ranks = formats.RankSettings(pattern or known.pattern, known.special_ids(), known.bos)
+    return formats.read_engine(name, data, merges, ranks)

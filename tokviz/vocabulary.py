@@ -1,0 +1,82 @@
+"""A tokenizer's entries, as columns indexed by ID."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tokviz.columns import ByteColumn, Flags, Ints
+from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Engine, Kind
+from tokviz.scores import Scores
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def readable(spelling: bytes) -> str:
+    r"""Bytes as text. Part of a character is written `\xe7`, because U+FFFD would hide it."""
+    return spelling.decode(errors="backslashreplace")
+
+
+class Vocabulary:
+    def __init__(self, name: str, engine: Engine) -> None:
+        self.name = name
+        entries = engine.entries
+        self.pieces, self.spellings, self.kinds = entries.pieces, entries.spellings, entries.kinds
+        self.scores = Scores.stored_in(engine)
+        self.ids: Ints = np.flatnonzero(self.kinds != UNASSIGNED)
+        self._byte_level = engine.byte_level
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<Vocabulary of {self.name}: {len(self):,} entries, scored by {self.scores.sort}>"
+
+    def piece(self, id_: int) -> str:
+        """An entry as the file stores it."""
+        return self.pieces[id_].decode()
+
+    def text(self, id_: int) -> str:
+        """An entry as readable text."""
+        return readable(self.spellings[id_])
+
+    def kind(self, id_: int) -> str:
+        return KIND_NAMES[self.kinds[id_]]
+
+    @cached_property
+    def texts(self) -> ByteColumn:
+        """Every entry's readable text, in UTF-8."""
+        return ByteColumn.of_text(list(map(readable, self.spellings.to_list())))
+
+    @cached_property
+    def partial(self) -> Flags:
+        """Which entries are not valid UTF-8 alone, because they hold part of a character."""
+        return self.texts.lengths != self.spellings.lengths
+
+    @cached_property
+    def fallback(self) -> Flags:
+        """Which entries are raw bytes, used for a character that the vocabulary lacks.
+
+        In a byte-level vocabulary "a" is a byte too, but it is no fallback.
+        """
+        return self.partial if self._byte_level else self.kinds == Kind.BYTE
+
+    def to_frame(self, ids: Ints | None = None) -> "pd.DataFrame":
+        """One row for each of `ids`, or for each assigned ID."""
+        import pandas as pd
+
+        ids = self.ids if ids is None else ids
+        return pd.DataFrame(
+            {
+                "id": ids.astype(np.int64),
+                "piece": self.pieces.to_arrow(text=True).take(ids).to_pandas(),
+                "text": self.texts.to_arrow(text=True).take(ids).to_pandas(),
+                "kind": ByteColumn.of_text(KIND_NAMES)
+                .to_arrow(text=True)
+                .take(self.kinds[ids])
+                .to_pandas(),
+                "score": self.scores.raw[ids],
+                "normalized": self.scores.normalized[ids],
+            }
+        )
