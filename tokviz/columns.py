@@ -59,6 +59,11 @@ class ByteColumn:
         first_bytes = np.append(np.flatnonzero(starts_character(data)), len(data))
         return cls(data, first_bytes[characters])
 
+    @classmethod
+    def concatenate(cls, columns: Sequence["ByteColumn"]) -> Self:
+        lengths = np.concatenate([column.lengths for column in columns])
+        return cls(b"".join(column.data for column in columns), offsets_of(lengths))
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -78,6 +83,17 @@ class ByteColumn:
     def join(self, indices: Ints) -> bytes:
         positions = ranges(self.offsets[indices], self.lengths[indices])
         return np.frombuffer(self.data, np.uint8)[positions].tobytes()
+
+    def take(self, indices: Ints) -> "ByteColumn":
+        return ByteColumn(self.join(indices), offsets_of(self.lengths[indices]))
+
+    def order(self) -> Ints:
+        """The indices that sort the values bytewise, which for UTF-8 is by code point."""
+        import pyarrow.compute as pc
+
+        return np.frombuffer(
+            pc.array_sort_indices(self.to_arrow()).buffers()[1], np.int64, len(self)
+        )
 
     def to_list(self) -> list[bytes]:
         bounds = self.offsets.tolist()

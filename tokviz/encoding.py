@@ -103,7 +103,9 @@ def encode_spans(engine: Engine, part: Part, parse_special: bool) -> Encoded:
     counts = found.counts[order]
     picked = ranges(offsets_of(found.counts)[order], counts)
     word_starts, word_ends = spans_of_bytes(words.data, words.offsets)
-    shifts = np.repeat(offsets_of((word_ends - word_starts)[order])[:-1] - word_starts[order], counts)
+    shifts = np.repeat(
+        offsets_of((word_ends - word_starts)[order])[:-1] - word_starts[order], counts
+    )
     ids, starts, ends, verbatim = found.tokens
     return Encoded(ids[picked], starts[picked] + shifts, ends[picked] + shifts, verbatim)
 
@@ -210,5 +212,7 @@ def _locate(engine: Engine, group: ByteColumn, first_lead_in: str, parse_special
         ids, starts, ends, counts = ids[kept], starts[kept], ends[kept], counts - dropped
         word_starts -= has_lead * len(lead_in)
     shifts = np.repeat(word_starts, counts)
-    spans = repair_spans("".join(words), ids, starts + shifts, ends + shifts, engine.entries.spellings)
+    spans = repair_spans(
+        "".join(words), ids, starts + shifts, ends + shifts, engine.entries.spellings
+    )
     return _Words(Encoded(ids, *spans, verbatim=False), counts)

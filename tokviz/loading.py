@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -42,6 +42,13 @@ def load(
     if not is_name or (looks_like_path and name not in local_names()):
         raise TokvizError(f"There is no file or folder at {name}.")
     return load_named(name, pattern=pattern, progress=progress)
+
+
+def load_all(sources: Iterable[Any]) -> list[Tokenizer]:
+    loaded = [load(source) for source in ([sources] if isinstance(sources, str) else sources)]
+    if not loaded:
+        raise TokvizError("Name at least one tokenizer.")
+    return loaded
 
 
 def load_named(

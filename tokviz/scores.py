@@ -77,7 +77,9 @@ class Scores:
 
     def ranks(self, ids: Ints) -> Floats:
         """1 for the highest learned score. Equal scores share a rank."""
-        return np.where(self.learned[ids], self._descending.searchsorted(-self.raw[ids]) + 1, np.nan)
+        return np.where(
+            self.learned[ids], self._descending.searchsorted(-self.raw[ids]) + 1, np.nan
+        )
 
     def log_ranks(self, ids: Ints) -> Floats:
         """1 - log(rank) / log(entries): a scale that spreads the common tokens out."""

@@ -47,8 +47,8 @@ class Tokenization:
         return f"<Tokenization by {self.tokenizer.name}, {len(self):,} tokens: {tokens}>"
 
     def _repr_html_(self) -> str:
-        # Jupyter looks for this method here, so this import alone runs against the layers.
-        from tokviz.view import notebook_html
+        # Jupyter looks for this method here, so this import runs against the layers.
+        from tokviz.view.document import notebook_html
 
         return notebook_html(self)
 
@@ -56,6 +56,10 @@ class Tokenization:
     def normalized(self) -> Floats:
         """Each token's min-max normalized score, or NaN where it has none."""
         return self.scores.normalized[self.ids]
+
+    @property
+    def characters_per_token(self) -> float:
+        return len(self.text) / len(self) if len(self) else 0.0
 
     @property
     def unknowns(self) -> int:
@@ -83,10 +87,10 @@ class Tokenization:
             "characters": len(self.text),
             "words": count_words(self.text),
             "bytes": len(self.text.encode()),
-            "characters_per_token": len(self.text) / len(self) if len(self) else 0.0,
+            "characters_per_token": self.characters_per_token,
         }
 
-    def lowest(self, count: int = 8) -> Ints:
+    def lowest(self, count: int = 5) -> Ints:
         """Where each of the lowest-scoring distinct tokens first appears, lowest first.
 
         Single characters that BPE lists last are left out: their scores say nothing of rarity.
@@ -94,7 +98,9 @@ class Tokenization:
         present = np.zeros(len(self.scores.raw), bool)
         present[self.ids] = True
         ids = np.flatnonzero(present)
-        ids = ids[self.scores.learned[ids] & (self.tokenizer.vocabulary.kinds[ids] != Kind.CHARACTER)]
+        ids = ids[
+            self.scores.learned[ids] & (self.tokenizer.vocabulary.kinds[ids] != Kind.CHARACTER)
+        ]
         lowest = ids[np.argsort(self.scores.raw[ids], kind="stable")[:count]]
         return np.array([np.argmax(self.ids == id_) for id_ in lowest], np.int64)
 

@@ -67,7 +67,7 @@ class Tokenizer:
         prefix, suffix = self._added(add_special)
         yield prefix
         for part in self.parts(pieces):
-            with self._engine_errors():
+            with self.engine_errors():
                 ids = encoding.encode_ids(self.engine, part, parse_special)
             yield ids
         yield suffix
@@ -78,7 +78,7 @@ class Tokenizer:
         """The number of tokens in one text, given whole or as pieces cut anywhere."""
         total = sum(map(len, self._added(add_special)))
         for part in self.parts(text if isinstance(text, Iterator | list | tuple) else [text]):
-            with self._engine_errors():
+            with self.engine_errors():
                 total += encoding.count_ids(self.engine, part, parse_special)
         return total
 
@@ -88,7 +88,7 @@ class Tokenizer:
         """The tokens of `text`, with their spans and scores."""
         scores = self.vocabulary.scores
         parts = list(self.parts([text]))
-        with self._engine_errors():
+        with self.engine_errors():
             results = [encoding.encode_spans(self.engine, part, parse_special) for part in parts]
         ids, starts, ends, verbatim = encoding.join_encoded(results, [len(p.text) for p in parts])
         prefix, suffix = self._added(add_special)
@@ -146,7 +146,8 @@ class Tokenizer:
         prefix, suffix = (self.engine.prefix, self.engine.suffix) if add_special else ((), ())
         return np.array(prefix, np.int32), np.array(suffix, np.int32)
 
-    def _engine_errors(self) -> AbstractContextManager[None]:
+    def engine_errors(self) -> AbstractContextManager[None]:
+        """A context for calls to the engine, which may panic on an extreme text."""
         return reported_as(
             f"{self.name}'s engine gave up on this text. If it has a very long run of whitespace "
             "or of one character, shorten that."

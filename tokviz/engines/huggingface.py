@@ -101,7 +101,9 @@ class HuggingFaceEngine(Engine):
         tokenizer.encode_special_tokens = True
         return tokenizer
 
-    def _run(self, method: str, texts: Sequence[str], parse_special: bool) -> tuple[Any, Ints, Ints]:
+    def _run(
+        self, method: str, texts: Sequence[str], parse_special: bool
+    ) -> tuple[Any, Ints, Ints]:
         def run(tokenizer: Tokenizer) -> tuple[Any, Ints, Ints]:
             encodings = getattr(tokenizer, method)(texts, add_special_tokens=False)
             ids = np.fromiter(chain.from_iterable([found.ids for found in encodings]), np.int32)

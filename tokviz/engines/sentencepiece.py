@@ -64,7 +64,9 @@ class SentencePieceEngine(Engine):
 
         SentencePiece never reads a control token from text, so they are split off first.
         """
-        for index, part in enumerate(self._special_pattern.split(text) if parse_special else [text]):
+        for index, part in enumerate(
+            self._special_pattern.split(text) if parse_special else [text]
+        ):
             yield part, self.specials[part] if index % 2 else None
 
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:

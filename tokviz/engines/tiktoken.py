@@ -80,8 +80,9 @@ class TiktokenEngine(Engine):
         encode = partial(
             self._encoding.encode_to_numpy, allowed_special=allowed, disallowed_special=()
         )
-        if len(texts) == 1:
-            return [encode(texts[0]).view(np.int32)]
+        # On short texts, threads spend longer passing the GIL around than they save.
+        if len(texts) == 1 or sum(map(len, texts)) < 500 * len(texts):
+            return [encode(text).view(np.int32) for text in texts]
         with ThreadPoolExecutor(THREADS) as pool:
             return [ids.view(np.int32) for ids in pool.map(encode, texts)]
 

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint bench
+
+run: .venv/has-app
+	$(BIN)/tokviz serve
+
+test: .venv/has-dev
+	$(BIN)/pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/has-bench
+	$(BIN)/python -m benchmarks $(ROWS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-app: requirements.txt pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --editable .
+	touch $@
+
+.venv/has-%: requirements/%.txt requirements.txt pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --editable '.[$*]'
+	touch $@

@@ -1,0 +1,7 @@
+"""Start with `streamlit run app.py`."""
+
+import streamlit as st
+
+from tokviz.ui import server
+
+app = st.App(server.show_page, **server.OPTIONS)

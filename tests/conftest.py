@@ -1,0 +1,48 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import SHARED
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("TOKVIZ_EXAMPLES", 40)),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Keep tests out of the user's own folders. Downloads are kept from one run to the next."""
+    folder = Path(config.cache.mkdir("tokviz"))
+    os.environ["TOKVIZ_CACHE"] = str(folder / "cache")
+    vocabularies = SHARED / "vocabularies"
+    os.environ["TOKVIZ_MODELS"] = str(vocabularies if vocabularies.is_dir() else folder / "models")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped, and in CI a skip is a failure: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture
+def empty_folders(tmp_path, monkeypatch):
+    """A machine that has downloaded nothing."""
+    from huggingface_hub import constants
+
+    monkeypatch.setenv("TOKVIZ_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("TOKVIZ_MODELS", str(tmp_path / "models"))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    (tmp_path / "models").mkdir()
+    yield tmp_path
+    shutil.rmtree(tmp_path, ignore_errors=True)

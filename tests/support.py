@@ -1,0 +1,118 @@
+"""Real vocabularies, their publishers' engines, and texts that are hard on both."""
+
+from functools import cache
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from hypothesis import strategies as st
+
+import tokviz
+from tokviz.catalog.entries import entries
+from tokviz.catalog.files import fetch
+from tokviz.catalog.hub import Repo
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+
+# Every catalog entry whose file the tests can get.
+NAMES = [
+    *("gemini-1.5", "gemma-3", "mistral-v3", "o200k_base", "o200k_harmony", "cl100k_base"),
+    *("p50k_base", "p50k_edit", "r50k_base", "llama-3", "llama-4", "tekken", "gpt2", "roberta"),
+    *("smollm2", "qwen-3", "bert", "t5", "xlm-roberta"),
+]
+
+AWKWARD = [
+    *(
+        "片",
+        "🪿",
+        "👨‍👩‍👧‍👦",
+        "🇩🇪",
+        "שלום עולם",
+        "مرحبا بالعالم",
+        "\u1112\u1161\u11ab",
+        "ﬁne",
+        "ヿ",
+    ),
+    *("Ｆｕｌｌ", "Café naïve", "e\u0301", "a    b", "a\r\nb", "a\rb", "\ta\t", "a\0b"),
+    *("a\u200bb\u200e", "", "   ", "</script>", "<b>", "$x$", "**x**", "=1+1", "\x1b[31m"),
+    *("▁", "a▁b", "Ġ", "\ufeffa", "\ufffd"),
+]
+_FRAGMENTS = [
+    *AWKWARD,
+    *(" ", " ", " ", "  ", "\n", "\n\n", "\r\n", "\t", ",", ".", "。", "，", "'s", "'LL", "\xa0"),
+    *("the", " the", "Token", "ization", " Hello", "WORLD", "1", "2024", "1234567", "\u0301"),
+    *("名前", "ภาษาไทย", "नमस्ते", "привет", "<s>", "</s>", "<bos>", "[CLS]", "[UNK]", "<unk>"),
+    *("<|endoftext|>", "<|im_start|>", "<mask>", "<table>", "<think>", "[INST]", "##", "\u0600"),
+]
+texts = st.lists(st.sampled_from(_FRAGMENTS) | st.text(max_size=3), max_size=40).map("".join)
+
+
+def shared(path):
+    if not (SHARED / path).exists():
+        pytest.skip(f"needs the test data in {SHARED / path}")
+    return SHARED / path
+
+
+@cache
+def _load(name):
+    try:
+        return tokviz.load(name)
+    except tokviz.TokvizError as error:
+        return error
+
+
+def load(name):
+    found = _load(name)
+    if isinstance(found, tokviz.TokvizError):
+        pytest.skip(str(found))
+    return found
+
+
+def file_of(name):
+    load(name)
+    return fetch(entries()[name])
+
+
+def hub_file(repo, filename):
+    try:
+        return Repo(repo).file(filename)
+    except tokviz.TokvizError as error:
+        pytest.skip(str(error))
+
+
+@cache
+def openai_encoding(name):
+    """OpenAI's own definition of an encoding, reading the local copy of its file."""
+    import tiktoken
+    from tiktoken_ext import openai_public
+
+    with mock.patch("tiktoken.load.read_file_cached", return_value=file_of(name).read_bytes()):
+        return tiktoken.Encoding(**getattr(openai_public, name)())
+
+
+@cache
+def publisher(name):
+    """The publisher's `encode(text)`, and whether it reads special tokens from text."""
+    path = file_of(name)
+    if name.startswith("llama"):
+        from llama_models.llama3.tokenizer import Tokenizer as Llama3
+        from llama_models.llama4.tokenizer import Tokenizer as Llama4
+
+        model = (Llama3 if name == "llama-3" else Llama4)(path).model
+        return lambda text: model.encode(text, allowed_special="all"), True
+    if name == "tekken":
+        from mistral_common.tokens.tokenizers.tekken import Tekkenizer
+
+        tekken = Tekkenizer.from_file(path)
+        return lambda text: tekken.encode(text, bos=False, eos=False), False
+    if path.suffix == ".tiktoken":
+        return lambda text: openai_encoding(name).encode(text, allowed_special="all"), True
+    if path.suffix == ".json":
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(path))
+        return lambda text: tokenizer.encode(text, add_special_tokens=False).ids, True
+    from sentencepiece import SentencePieceProcessor
+
+    return SentencePieceProcessor(model_file=str(path)).encode, False

@@ -1,0 +1,1 @@
+"""Plain functions over tokenizers. Every page and command is a thin layer over one of these."""

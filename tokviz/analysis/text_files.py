@@ -1,0 +1,96 @@
+"""Read text from files and folders."""
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from tokviz.errors import TokvizError
+
+_READ_BYTES = 1 << 20
+
+
+class NotTextError(TokvizError):
+    """Bytes that aren't text in the expected encoding."""
+
+
+def read_text(file: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
+    """A file's text, in pieces. A byte order mark decides the encoding. CR and LF are kept."""
+    import webencodings
+
+    try:
+        fallback = webencodings.lookup(encoding) or webencodings.Encoding(
+            encoding, codecs.lookup(encoding)
+        )
+    except LookupError:
+        raise TokvizError(f"No encoding is called {encoding!r}. Try cp1252 or shift_jis.") from None
+    try:
+        yield from webencodings.iter_decode(
+            iter(lambda: file.read(_READ_BYTES), b""), fallback, errors="strict"
+        )[0]
+    except UnicodeError as error:
+        raise NotTextError(
+            f"{name} is not {getattr(error, 'encoding', encoding).upper()} text. Save it as UTF-8, "
+            "or name its encoding, as in --encoding cp1252."
+        ) from error
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise TokvizError(f"Can't read {path}: {error.strerror}.") from error
+    with file:
+        yield file
+
+
+def is_binary(path: Path) -> bool:
+    """Git's test, a NUL near the start, but allowing for UTF-16."""
+    with open_file(path) as file:
+        start = file.read(8000)
+    return b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The files under `folder` that its repository's .gitignore files don't exclude, in order."""
+    from pathspec import GitIgnoreSpec
+
+    Rules = list[tuple[Path, GitIgnoreSpec]]
+
+    def rules_of(places: Iterable[Path]) -> Rules:
+        files = filter(Path.is_file, (place / ".gitignore" for place in places))
+        return [
+            (
+                file.parent,
+                GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "replace").splitlines()),
+            )
+            for file in files
+        ]
+
+    def is_ignored(path: Path, rules: Rules) -> bool:
+        for place, spec in reversed(rules):  # The nearest file has the last word.
+            relative = path.relative_to(place).as_posix() + "/" * path.is_dir()
+            if (verdict := spec.check_file(relative).include) is not None:
+                return verdict
+        return path.name == ".git"
+
+    def visit(place: Path, rules: Rules) -> Iterator[Path]:
+        if not os.access(place, os.R_OK | os.X_OK):
+            raise TokvizError(f"Can't read {place}: permission denied.")
+        rules = rules + rules_of([place])
+        for path in sorted(place.iterdir()):
+            if is_ignored(path, rules):
+                continue
+            if path.is_file():
+                yield folder / path.relative_to(top)
+            elif path.is_dir() and not path.is_symlink():
+                yield from visit(path, rules)
+
+    top = folder.resolve()
+    root = next((place for place in (top, *top.parents) if (place / ".git").exists()), top)
+    inherited = rules_of(place for place in reversed(top.parents) if place.is_relative_to(root))
+    # A folder that was asked for by name is read even if its repository ignores it.
+    return visit(top, [] if is_ignored(top, inherited) else inherited)

@@ -1,0 +1,84 @@
+"""Describe a vocabulary, alone or against another."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tokviz.analysis.vocabulary_index import SCRIPTS, index_of
+from tokviz.columns import ByteColumn, Ints
+from tokviz.engines.base import KIND_NAMES, Kind
+from tokviz.loading import load
+from tokviz.tokenizer import Tokenizer
+
+LONGEST_BIN = 20
+
+
+def facts(tokenizer: Any) -> dict[str, Any]:
+    """Size, kinds, scores, special tokens and source. Score figures are over learned entries."""
+    tokenizer = load(tokenizer)
+    vocabulary, engine = tokenizer.vocabulary, tokenizer.engine
+    learned = vocabulary.scores.raw[vocabulary.scores.learned]
+    counts = np.bincount(vocabulary.kinds[vocabulary.ids]).tolist()
+    figures = {"min": np.min, "max": np.max, "mean": np.mean, "median": np.median}
+    return {
+        "name": tokenizer.name,
+        "engine": engine.library,
+        "algorithm": engine.algorithm,
+        "size": len(vocabulary),
+        "kinds": {kind: count for kind, count in zip(KIND_NAMES, counts, strict=False) if count},
+        "score_sort": str(engine.score_sort),
+        **{name: float(of(learned)) if len(learned) else None for name, of in figures.items()},
+        "special_tokens": dict(sorted(engine.specials.items(), key=lambda item: item[1])),
+        "add_special": [vocabulary.text(id_) for id_ in engine.prefix + engine.suffix],
+        "sha256": tokenizer.origin.sha256,
+        "source": tokenizer.origin.source,
+    }
+
+
+def histogram(values: Any, bins: int = 40) -> list[dict[str, float]]:
+    counts, edges = np.histogram(values, bins)
+    rows = zip(edges.tolist(), edges[1:].tolist(), counts.tolist(), strict=False)
+    return [{"from": low, "to": high, "count": count} for low, high, count in rows]
+
+
+def distributions(tokenizer: Tokenizer) -> dict[str, list[dict[str, Any]]]:
+    """How many entries have each score, length and script."""
+    vocabulary, index = tokenizer.vocabulary, index_of(tokenizer)
+    lengths = np.bincount(np.minimum(index.lengths[vocabulary.ids], LONGEST_BIN)).tolist()
+    scripts = np.bincount(index.scripts[vocabulary.ids]).tolist()
+    return {
+        "scores": histogram(vocabulary.scores.raw[vocabulary.scores.learned]),
+        "lengths": [{"name": size, "count": count} for size, count in enumerate(lengths) if count],
+        "scripts": [{"name": SCRIPTS[code], "count": n} for code, n in enumerate(scripts) if n],
+    }
+
+
+class Overlap(NamedTuple):
+    """IDs in the first vocabulary or the second. `shared[i]` is `shared_in_second[i]` there."""
+
+    shared: Ints
+    shared_in_second: Ints
+    only_first: Ints
+    only_second: Ints
+
+
+def overlap(first: Any, second: Any) -> Overlap:
+    """Match two vocabularies by the bytes that their entries stand for: `Ġthe` is `▁the`."""
+    one, other = load(first), load(second)
+    columns = [one.engine.word_spellings, other.engine.word_spellings]
+    distinct, codes = ByteColumn.concatenate(columns).distinct()
+    own_codes = codes[one.vocabulary.ids]
+    other_codes = codes[len(columns[0]) :]
+    # A character can be there twice, as itself and as a fallback byte. The former stands for it.
+    ids = other.vocabulary.ids
+    partners = np.full(len(distinct), -1)
+    partners[other_codes[ids]] = ids
+    preferred = ids[other.vocabulary.kinds[ids] != Kind.BYTE]
+    partners[other_codes[preferred]] = preferred
+    shared = partners[own_codes] >= 0
+    return Overlap(
+        one.vocabulary.ids[shared],
+        partners[own_codes[shared]],
+        one.vocabulary.ids[~shared],
+        ids[~np.isin(other_codes[ids], own_codes)],
+    )

@@ -1,0 +1,135 @@
+"""Search, filter and sort a vocabulary."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, Literal
+
+import numpy as np
+
+from tokviz.analysis.id_lists import parse_ids
+from tokviz.analysis.reachability import unreachable
+from tokviz.analysis.scripts import SCRIPT_NAMES, scripts_of
+from tokviz.columns import ByteColumn, Flags, Ints, offsets_of, starts_character
+from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Kind
+from tokviz.errors import TokvizError, reported_as
+from tokviz.loading import load
+from tokviz.tokenizer import Tokenizer
+
+SORTS = ("score", "id", "text", "length")
+FLAGS = ("unreachable", "partial")
+SCRIPTS = (*SCRIPT_NAMES, "Bytes")
+
+
+class VocabularyIndex:
+    """Columns derived from a vocabulary, each worked out when it is first needed."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._vocabulary = tokenizer.vocabulary
+        self._orders: dict[tuple[str, bool], Ints] = {}
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """In characters. Part of a character counts as one."""
+        spellings = self._vocabulary.spellings
+        begun = np.diff(offsets_of(starts_character(spellings.data))[spellings.offsets])
+        return begun + (spellings.first_bytes >> 6 == 0b10)
+
+    @cached_property
+    def scripts(self) -> Ints:
+        """Indices into SCRIPTS."""
+        vocabulary = self._vocabulary
+        return np.where(vocabulary.partial, SCRIPTS.index("Bytes"), scripts_of(vocabulary.texts))
+
+    @cached_property
+    def unreachable(self) -> Flags:
+        return unreachable(self._tokenizer)
+
+    @cached_property
+    def partial(self) -> Flags:
+        """Entries of several bytes that aren't valid UTF-8 alone. Single bytes have a kind."""
+        return self._vocabulary.partial & (self._vocabulary.kinds != Kind.BYTE)
+
+    def order(self, column: str, descending: bool) -> Ints:
+        """Every ID, sorted. Ties go by ID, and entries with no score come last."""
+        if (column, descending) not in self._orders:
+            vocabulary = self._vocabulary
+            if column == "text":
+                order = vocabulary.spellings.order()[:: -1 if descending else 1]
+            else:
+                key: Any = vocabulary.scores.raw if column == "score" else self.lengths
+                key = np.arange(len(key)) if column == "id" else key
+                order = np.argsort(-key if descending else key, kind="stable")
+            self._orders[column, descending] = order
+        return self._orders[column, descending]
+
+    def matches(self, query: str, by: str, ignore_case: bool) -> Flags:
+        vocabulary = self._vocabulary
+        if by == "id":
+            return np.isin(np.arange(len(vocabulary.kinds)), parse_ids(query))
+        if by == "regex":
+            with reported_as("That is not a regular expression that RE2 accepts."):
+                return _match("match_substring_regex", vocabulary.texts, query, ignore_case)
+        found = _match("match_substring", vocabulary.texts, query, ignore_case)
+        # A piece copied from another tool, such as "Ġthe" or "##ing", finds its entry too.
+        is_piece = _match("starts_with", vocabulary.pieces, query, False)
+        return found | is_piece & (vocabulary.pieces.lengths == len(query.encode()))
+
+
+def _match(function: str, column: ByteColumn, pattern: str, ignore_case: bool) -> Flags:
+    import pyarrow.compute as pc
+
+    found = getattr(pc, function)(column.to_arrow(text=True), pattern, ignore_case=ignore_case)
+    bits = np.frombuffer(found.buffers()[1], np.uint8)
+    return np.unpackbits(bits, count=len(column), bitorder="little").view(bool)
+
+
+@lru_cache(maxsize=8)
+def index_of(tokenizer: Tokenizer) -> VocabularyIndex:
+    return VocabularyIndex(tokenizer)
+
+
+def _codes(what: str, chosen: Collection[str], known: Sequence[str]) -> list[int]:
+    lowered = [name.lower() for name in known]
+    for name in chosen:
+        if name.lower() not in lowered:
+            raise TokvizError(f"No {what} is called {name!r}. Choose from {', '.join(known)}.")
+    return [lowered.index(name.lower()) for name in chosen]
+
+
+def search(
+    tokenizer: Any,
+    query: str = "",
+    *,
+    by: Literal["text", "regex", "id"] = "text",
+    ignore_case: bool = False,
+    learned: bool = False,
+    kinds: Collection[str] = (),
+    scripts: Collection[str] = (),
+    flags: Collection[str] = (),
+    lengths: tuple[int, int] | None = None,
+    sort: str = "id",
+    descending: bool = False,
+) -> Ints:
+    """The IDs of the entries that pass every filter, sorted.
+
+    `learned` keeps only entries with a learned score. `flags` may hold "unreachable" and
+    "partial". `lengths` are the fewest and the most characters.
+    """
+    tokenizer = load(tokenizer)
+    vocabulary, index = tokenizer.vocabulary, index_of(tokenizer)
+    kept = vocabulary.kinds != UNASSIGNED
+    if query:
+        kept &= index.matches(query, by, ignore_case)
+    if learned:
+        kept &= vocabulary.scores.learned
+    if kinds:
+        kept &= np.isin(vocabulary.kinds, _codes("kind", kinds, KIND_NAMES))
+    if scripts:
+        kept &= np.isin(index.scripts, _codes("script", scripts, SCRIPTS))
+    if flags:
+        kept &= np.any([getattr(index, FLAGS[code]) for code in _codes("flag", flags, FLAGS)], 0)
+    if lengths:
+        kept &= (index.lengths >= lengths[0]) & (index.lengths <= lengths[1])
+    order = index.order(SORTS[_codes("sort", [sort], SORTS)[0]], descending)
+    return order[kept[order]]

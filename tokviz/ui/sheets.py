@@ -1,0 +1,51 @@
+"""From a workspace's text and settings to what its live view shows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tokviz.analysis.budget import budget_end
+from tokviz.analysis.comparison import Comparison, compare
+from tokviz.analysis.id_lists import parse_ids
+from tokviz.tokenization import Tokenization
+from tokviz.ui.workspace import Workspace
+from tokviz.view.document import Sheet
+from tokviz.view.lane_sheet import LaneSheet
+from tokviz.view.token_sheet import TokenSheet
+
+
+def comparison(workspace: Workspace) -> Comparison:
+    return compare(workspace.text, workspace.lanes, **workspace.switches)
+
+
+def tokenization(workspace: Workspace) -> Tokenization:
+    tokenizer = workspace.lanes[0]
+    if workspace.mode == "IDs":
+        tokens = tokenizer.from_ids(parse_ids(workspace.texts["IDs"]))
+    else:
+        tokens = tokenizer.tokenize(workspace.text, **workspace.switches)
+    if workspace.use_measured and tokenizer in workspace.measured:
+        return replace(tokens, scores=workspace.measured[tokenizer])
+    return tokens
+
+
+def sheet(workspace: Workspace) -> Sheet:
+    if workspace.comparing:
+        return LaneSheet(comparison(workspace))
+    tokens = tokenization(workspace)
+    tags, notices = {}, []
+    if workspace.mode == "IDs" and len(tokens):
+        shortened = "… (Flow shows all of it)" * (len(tokens.text) > 600)
+        notices.append(f"Decoded: {tokens.text[:600]}{shortened}")
+    elif workspace.budget and len(tokens) > workspace.budget:
+        end = budget_end(tokens, workspace.budget, **workspace.switches)
+        tags["over budget"] = (tokens.starts >= end) & (tokens.starts < len(tokens.text))
+        notices.append(
+            f"A budget of {workspace.budget:,} tokens ends at character {end:,}. "
+            f"The text is {len(tokens) - workspace.budget:,} over."
+        )
+    if tokens.tokenizer in workspace.glitches:
+        tags["glitch?"] = flagged = np.isin(tokens.ids, workspace.glitches[tokens.tokenizer])
+        if flagged.any():
+            notices.append(f"Tokens that the model may never have learned: {flagged.sum():,}.")
+    return TokenSheet(tokens, tags, notices=tuple(notices))

@@ -1,0 +1,33 @@
+"""Load the default tokenizer while the server starts and the browser fetches the page."""
+
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from tokviz.errors import TokvizError
+
+
+def _load_default() -> None:
+    from tokviz.catalog.entries import DEFAULT, entries
+    from tokviz.catalog.files import local_file
+    from tokviz.loading import load_named
+
+    # A download, or a failure, is left to the page, which can show it.
+    with suppress(TokvizError):
+        if local_file(entries()[DEFAULT]):
+            load_named(DEFAULT).tokenize("")
+
+
+_loading = threading.Thread(target=_load_default, daemon=True)
+
+
+@asynccontextmanager
+async def lifespan(_: Any) -> AsyncIterator[None]:
+    _loading.start()
+    yield
+
+
+def wait() -> None:
+    if _loading.is_alive():
+        _loading.join()

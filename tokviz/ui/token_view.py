@@ -1,0 +1,86 @@
+"""The token view as a Streamlit component: live with its editor, or showing a fixed result."""
+
+import json
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from tokviz import limits
+from tokviz.tokenizer import Tokenizer
+from tokviz.ui import routes, widgets
+from tokviz.ui.samples import SAMPLES
+from tokviz.ui.workspace import bound, current
+from tokviz.view import document
+from tokviz.view.runs import Payload
+
+_PLACEHOLDERS = {"Text": "Type or paste text", "IDs": "Paste IDs: 1 2, [1, 2] or tensor([[1, 2]])"}
+
+
+@cache
+def _component() -> Any:
+    return st.components.v2.component("tokviz", js=document.script(), css=document.styles())
+
+
+def fixed(content: document.Sheet | Payload, key: str | None = None) -> None:
+    payload = (
+        content if isinstance(content, dict) else document.embed(content, limits.EMBEDDED_BLOCKS)
+    )
+    _component()(data={"embedded": json.dumps(payload)}, key=key)
+
+
+def input_picker(modes: list[str]) -> None:
+    workspace = current()
+    if workspace.mode not in modes:
+        workspace.mode = "Text"
+    widgets.choice("Input", modes, **bound("mode", f"mode of {len(modes)}"))
+
+
+def switches() -> None:
+    st.toggle("Add special tokens", help="Such as BOS, CLS or EOS.", **bound("add_special"))
+    help_ = "Read a typed `<|endoftext|>` or `<bos>` as that token, rather than as text."
+    st.toggle("Parse special tokens", help=help_, **bound("parse_special"))
+
+
+def _file_input() -> None:
+    workspace = current()
+    with widgets.fields():
+        upload = st.file_uploader(
+            "A text file", max_upload_size=limits.APP_TEXT_BYTES // limits.MEGABYTE
+        )
+        encoding = widgets.encoding_picker(**bound("file_encoding"))
+    if upload and st.session_state.get("file read") != (upload.file_id, encoding):
+        workspace.texts["File"] = workspace.file_name = st.session_state["file read"] = ""
+        workspace.texts["File"] = widgets.read_upload(upload, encoding)
+        workspace.file_name, st.session_state["file read"] = upload.name, (upload.file_id, encoding)
+    if workspace.file_name and not upload:
+        widgets.note(f"Showing {workspace.file_name}.")
+
+
+def live(lanes: list[Tokenizer], *, comparing: bool) -> None:
+    workspace = current()
+    workspace.lanes, workspace.comparing = lanes, comparing
+    if workspace.mode == "IDs" and not workspace.texts["IDs"]:
+        workspace.texts["IDs"] = " ".join(map(str, lanes[0].encode(SAMPLES["Prose"]).tolist()))
+    with st.container(key="file input"), widgets.errors_shown():
+        if workspace.mode == "File":
+            _file_input()
+    settings = {
+        "api": routes.PATH,
+        "key": workspace.key,
+        "mode": workspace.mode,
+        "comparing": comparing,
+        "placeholder": _PLACEHOLDERS.get(workspace.mode, ""),
+        "samples": SAMPLES if workspace.mode == "Text" else {},
+        # The view asks again whenever one of these changes.
+        "depends": [
+            [lane.name + lane.origin.sha256 for lane in lanes],
+            [workspace.switches, workspace.budget, workspace.use_measured],
+            st.session_state.get("file read"),
+        ],
+    }
+    _component()(
+        data={"live": settings},
+        key="lanes" if comparing else "tokens",
+        on_parse_special_change=lambda: setattr(workspace, "parse_special", True),
+    )

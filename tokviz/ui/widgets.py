@@ -1,0 +1,121 @@
+"""Small pieces that every page uses.
+
+Streamlit reads most labels and messages as Markdown. So anything that can hold a user's text, a
+file name or a vocabulary entry goes through `note`, `notice` or `table`, which don't.
+"""
+
+import html
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+from tokviz import limits
+from tokviz.errors import TokvizError
+from tokviz.view.exports import Rows, to_csv, to_json
+from tokviz.view.labels import harmless, visible
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+    from tokviz.catalog.download import Progress
+
+
+def note(text: str) -> None:
+    st.html(f'<div class="tokviz-note">{html.escape(harmless(text))}</div>')
+
+
+def notice(text: str) -> None:
+    st.html(f'<div class="tokviz-notice" role="status">{html.escape(harmless(text))}</div>')
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """Show an expected failure as one calm line, and go on with the rest of the page."""
+    try:
+        yield
+    except TokvizError as error:
+        notice(str(error))
+
+
+def row() -> Any:
+    return st.container(horizontal=True, vertical_alignment="center")
+
+
+def fields() -> Any:
+    """A row of widgets that have labels."""
+    return st.container(horizontal=True, vertical_alignment="bottom")
+
+
+def choice(label: str, options: Sequence[str], **arguments: Any) -> Any:
+    if "on_change" not in arguments:
+        arguments |= {"default": options[0], "key": label, "persist_state": "session"}
+    return st.segmented_control(
+        label, options, required=True, label_visibility="collapsed", **arguments
+    )
+
+
+def kept(key: str) -> dict[str, Any]:
+    """Widget arguments that keep its value across a change of page."""
+    return {"key": key, "persist_state": "session"}
+
+
+@contextmanager
+def progress(doing: str) -> Iterator["Progress"]:
+    """A bar that appears only if there is progress to report."""
+    place, drawn = st.empty(), 0.0
+
+    def report(done: int, total: int | None) -> None:
+        nonlocal drawn
+        if time.monotonic() - drawn > 0.1:
+            drawn = time.monotonic()
+            amount = f"{done / limits.MEGABYTE:,.1f} MB"
+            place.progress(min(done / total, 1.0) if total else 0.0, f"{doing}: {amount}")
+
+    try:
+        yield report
+    finally:
+        place.empty()
+
+
+def read_upload(file: "UploadedFile", encoding: str = "utf-8") -> str:
+    from tokviz.analysis.text_files import read_text
+
+    limits.check_size(file.name, file.size, limits.APP_TEXT_BYTES, "Use the tokviz command.")
+    file.seek(0)
+    return "".join(read_text(file, file.name, encoding))
+
+
+def encoding_picker(**arguments: Any) -> str:
+    encodings = ["utf-8", "cp1252", "cp1251", "shift_jis", "gb18030", "big5", "euc-kr", "utf-16le"]
+    return st.selectbox("Encoding", encodings, accept_new_options=True, width=140, **arguments)
+
+
+def table(data: "pd.DataFrame | Rows", **arguments: Any) -> Any:
+    import pandas as pd
+
+    frame = pd.DataFrame(data)
+    shown = {name: frame[name].map(visible) for name in ("text", "piece", "word") if name in frame}
+    bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)
+    formats = {"id": st.column_config.NumberColumn(format="%d"), "normalized": bar}
+    formats |= arguments.pop("column_config", {})
+    return st.dataframe(
+        frame.assign(**shown), hide_index=True, placeholder="–", column_config=formats, **arguments
+    )
+
+
+def download(label: str, file_name: str, make: Callable[[], str | bytes]) -> None:
+    """A button whose file is made only when it is clicked."""
+    st.download_button(label, make, file_name, on_click="ignore", key=f"download {file_name}")
+
+
+def export(stem: str, rows: Callable[[], Rows], page: Callable[[], str] | None = None) -> None:
+    with st.popover("Export", key=f"export {stem}"):
+        download("JSON", f"{stem}.json", lambda: to_json(rows()))
+        # Without a byte order mark, Excel reads a CSV file in a legacy encoding.
+        download("CSV", f"{stem}.csv", lambda: to_csv(rows()).encode("utf-8-sig"))
+        if page:
+            download("HTML", f"{stem}.html", page)

@@ -1,0 +1,90 @@
+"""What one visitor is working on. It lives in their session, and nowhere else."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+import streamlit as st
+
+from tokviz import limits
+from tokviz.catalog.entries import DEFAULT
+from tokviz.ui.samples import SAMPLES
+
+if TYPE_CHECKING:
+    from tokviz.columns import Ints
+    from tokviz.scores import Scores
+    from tokviz.tokenizer import Tokenizer
+    from tokviz.view.document import Sheet
+
+
+@dataclass(eq=False)
+class Workspace:
+    # The editor's requests carry this, and nobody else can guess it.
+    key: str = field(default_factory=secrets.token_urlsafe)
+    mode: str = "Text"
+    # One text for each mode, so that switching loses none.
+    texts: dict[str, str] = field(
+        default_factory=lambda: {"Text": SAMPLES["Prose"], "IDs": "", "File": ""}
+    )
+    file_name: str = ""
+    file_encoding: str = "utf-8"
+
+    chosen: str = DEFAULT
+    compared: list[str] = field(default_factory=lambda: [DEFAULT, "o200k_base", "gpt2", "t5"])
+    rival: str = "llama-3"
+    add_special: bool = False
+    parse_special: bool = False
+    budget: int | None = None
+    use_measured: bool = False
+
+    # Uploaded and trained tokenizers, by name.
+    own: dict[str, "Tokenizer"] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    # Names from a link that would need a download from outside the catalog.
+    awaiting_consent: list[str] = field(default_factory=list)
+    measured: dict["Tokenizer", "Scores"] = field(default_factory=dict)
+    glitches: dict["Tokenizer", "Ints"] = field(default_factory=dict)
+
+    # What the live view shows.
+    lanes: list["Tokenizer"] = field(default_factory=list)
+    comparing: bool = False
+    shown: tuple[int, "Sheet | None"] = (0, None)
+
+    @property
+    def switches(self) -> dict[str, bool]:
+        return {"add_special": self.add_special, "parse_special": self.parse_special}
+
+    @property
+    def text(self) -> str:
+        """The text for pages that don't take IDs."""
+        return self.texts["File" if self.mode == "File" else "Text"]
+
+
+def remember(kept: dict[Any, Any], key: Any, value: Any) -> None:
+    """Add to one of a workspace's collections, forgetting the oldest once it is full."""
+    kept.pop(key, None)
+    kept[key] = value
+    if len(kept) > limits.KEPT_PER_VISITOR:
+        del kept[next(iter(kept))]
+
+
+_by_key: WeakValueDictionary[str, Workspace] = WeakValueDictionary()
+
+
+def current() -> Workspace:
+    if "workspace" not in st.session_state:
+        workspace = st.session_state.workspace = Workspace()
+        _by_key[workspace.key] = workspace
+    return st.session_state.workspace
+
+
+def find(key: str) -> Workspace | None:
+    return _by_key.get(key)
+
+
+def bound(attribute: str, key: str = "") -> dict[str, Any]:
+    """Widget arguments that keep its value in the workspace, where it survives a change of page."""
+    workspace, key = current(), key or attribute
+    st.session_state[key] = getattr(workspace, attribute)
+    return {"key": key, "on_change": lambda: setattr(workspace, attribute, st.session_state[key])}

@@ -1,0 +1,1 @@
+"""How results look: the token view and its payloads, charts, and export formats."""

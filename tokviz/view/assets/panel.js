@@ -1,0 +1,54 @@
+// The panel beside the tokens: one token's facts, why it split so, and the lowest scores.
+import { barText, drawTrack, probabilityText } from "./chips.js";
+import { button, drawLabel, el, grouped, percent } from "./dom.js";
+
+export function drawFacts({ id, entry, note, start, end }, scale) {
+  const facts = {
+    ID: String(id),
+    Score: entry.bars ? `${entry.score} → ${percent(entry.bars[scale], 1)}` : entry.score,
+    Rank: entry.rank ? grouped(entry.rank) : "none",
+    Kind: [entry.kind, ...(note.tags ?? [])].join(", "),
+    Piece: el("code", "", entry.piece),
+    Bytes: el("code", "", entry.bytes),
+    Span: start === end ? `${start}:${end} (inserted)` : `${start}:${end}`,
+    Was: note.changed && drawLabel(note.changed),
+    Probability: note.probability != null && probabilityText(note.probability),
+  };
+  const pairs = Object.entries(facts).filter(([, value]) => value);
+  return [
+    drawLabel(entry.label, "text title"),
+    el("dl", "", ...pairs.map(([name, value]) => el("div", "", el("dt", "", name), el("dd", "", value)))),
+    el("p", "why", entry.why),
+  ];
+}
+
+export function drawLowest(head, scale, onChoose) {
+  const rows = head.lowest.map(([id, position, block]) => {
+    const entry = head.entries[0][id];
+    const share = el("span", "share", barText(entry, scale));
+    return button("low", () => onChoose(block, position), drawLabel(entry.label), drawTrack(entry, scale), share);
+  });
+  return rows.length ? [el("h2", "", "Lowest scores in this text"), ...rows] : [];
+}
+
+function drawStep({ lead, pieces, active, note }) {
+  const drawn = pieces.map((piece, at) => drawLabel(piece, at === active ? "piece active" : "piece"));
+  return el("div", "step", lead && el("span", "lead", lead), ...drawn, note && el("span", "aside", note));
+}
+
+function drawLattice(edges) {
+  const drawn = edges.map(({ start, end, label, note, chosen }) => {
+    const edge = el("span", chosen ? "piece active" : "piece", drawLabel(label), el("small", "", note));
+    edge.style.gridColumn = `${start + 1} / ${end + 1}`;
+    return edge;
+  });
+  return el("div", "lattice", ...drawn);
+}
+
+export const drawExplanation = (sections) =>
+  sections.flatMap(({ title, text, steps = [], lattice }) => [
+    el("h2", "", title),
+    el("p", "why", text),
+    ...(lattice ? [drawLattice(lattice)] : []),
+    ...steps.map(drawStep),
+  ]);

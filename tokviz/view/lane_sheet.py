@@ -1,0 +1,62 @@
+"""A comparison as the token view draws it: columns of aligned lanes, in blocks."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from tokviz.analysis.comparison import Comparison
+from tokviz.columns import offsets_of
+from tokviz.view import runs
+from tokviz.view.runs import Payload
+
+# A column can't wrap, and this many tokens fit across a phone.
+COLUMN_TOKENS = 4
+BLOCK_TOKENS = 160
+
+
+class LaneSheet:
+    def __init__(self, comparison: Comparison, notices: tuple[str, ...] = ()) -> None:
+        self.comparison, self.notices = comparison, notices
+        alignment = comparison.alignment
+        self._firsts, stretches = alignment.columns(COLUMN_TOKENS)
+        self._differs = alignment.differs[stretches]
+        self._opens = self._differs & (np.diff(stretches, prepend=-1) > 0)
+        line_starts = runs.line_starts(comparison.text, alignment.bounds[stretches + 1])
+        size = BLOCK_TOKENS // len(comparison.tokenizations)
+        self.bounds = runs.block_bounds(len(stretches), line_starts, size)
+
+    def head(self) -> Payload:
+        lanes = self.comparison.tokenizations
+        return {
+            "kind": "lanes",
+            "rows": [
+                row | {"label": lane.tokenizer.label, "sort": lane.scores.sort}
+                for row, lane in zip(self.comparison.rows(), lanes, strict=True)
+            ],
+            "notices": self.notices,
+            "entries": [{} for _ in lanes],
+            "blockCount": len(self.bounds) - 1,
+            # How many differing stretches come before each block, and in all.
+            "differences": offsets_of(self._opens)[self.bounds].tolist(),
+        }
+
+    def blocks(self, indices: Iterable[int]) -> Payload:
+        blocks = {i: self._block(i) for i in indices if 0 <= i < len(self.bounds) - 1}
+        entries = [
+            runs.entries(
+                lane, (id_ for block in blocks.values() for id_ in block["runs"][n]["ids"])
+            )
+            for n, lane in enumerate(self.comparison.tokenizations)
+        ]
+        return {"blocks": blocks, "entries": entries}
+
+    def _block(self, index: int) -> Payload:
+        first, stop = self.bounds[index : index + 2]
+        firsts = self._firsts[:, first : stop + 1]
+        lanes = zip(self.comparison.tokenizations, firsts.tolist(), strict=True)
+        return {
+            "runs": [runs.run(lane, own[0], own[-1]) for lane, own in lanes],
+            "cuts": (firsts - firsts[:, :1]).tolist(),
+            "differs": self._differs[first:stop].tolist(),
+            "opens": self._opens[first:stop].tolist(),
+        }
