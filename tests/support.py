@@ -63,6 +63,8 @@ def _load(name):
 
 
 def load(name):
+    if name in OTHER_SHAPES:
+        return other_shape(name)
     found = _load(name)
     if isinstance(found, tokviz.TokvizError):
         pytest.skip(str(found))
@@ -116,3 +118,22 @@ def publisher(name):
     from sentencepiece import SentencePieceProcessor
 
     return SentencePieceProcessor(model_file=str(path)).encode, False
+
+
+@cache
+def other_shape(name):
+    """Shapes of tokenizer that the catalog's reachable entries don't have."""
+    if name == "sentencepiece unigram":
+        return tokviz.load(hub_file("google-t5/t5-small", "spiece.model"))
+    # Gemma 4's shape: SentencePiece's BPE with byte fallback, as a tokenizer.json.
+    import shutil
+    import tempfile
+
+    from transformers import LlamaTokenizer
+
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copy(file_of("mistral-v3"), Path(folder, "tokenizer.model"))
+        return tokviz.load(LlamaTokenizer.from_pretrained(folder))
+
+
+OTHER_SHAPES = ["sentencepiece unigram", "converted sentencepiece"]

@@ -130,17 +130,12 @@ class Tokenizer:
 
     def find_special(self, text: str) -> str | None:
         """The first special token that `text` spells, if any."""
-        match = self._special_pattern.search(text)
+        match = self.engine.special_pattern.search(text)
         return match.group() if match else None
 
     def parts(self, pieces: Iterable[Any]) -> Iterator[Part]:
         """One text, given as pieces cut anywhere, as parts that can be encoded independently."""
         return encoding.cut_into_parts(self.engine, map(_check_text, pieces))
-
-    @cached_property
-    def _special_pattern(self) -> re.Pattern[str]:
-        longest_first = sorted(self.engine.specials, key=len, reverse=True)
-        return re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 
     def _added(self, add_special: bool) -> tuple[Ints, Ints]:
         prefix, suffix = (self.engine.prefix, self.engine.suffix) if add_special else ((), ())

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 # Called with the bytes received so far, and the total if the server gave one.
 Progress = Callable[[int, int | None], None]
 
+_CACHE_ADVICE = "Free some space, or set TOKVIZ_CACHE to a folder that you can write to."
+
 
 class RefusedError(TokvizError):
     """The server answered, but not with the file."""
@@ -30,7 +32,7 @@ class RefusedError(TokvizError):
 
 
 @contextmanager
-def atomic_file(target: Path) -> Iterator[IO[bytes]]:
+def atomic_file(target: Path, way_out: str = _CACHE_ADVICE) -> Iterator[IO[bytes]]:
     """A file that takes `target`'s place only once it is complete."""
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -40,10 +42,7 @@ def atomic_file(target: Path) -> Iterator[IO[bytes]]:
                 yield file
             partial.replace(target)
     except OSError as error:
-        raise TokvizError(
-            f"Can't write to {target.parent}: {error.strerror}. "
-            "Free some space, or set TOKVIZ_CACHE to a folder that you can write to."
-        ) from error
+        raise TokvizError(f"Can't write to {target.parent}: {error.strerror}. {way_out}") from error
 
 
 @contextmanager

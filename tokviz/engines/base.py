@@ -1,8 +1,9 @@
 """What the rest of tokviz needs from an engine."""
 
 import os
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from functools import cached_property
@@ -11,6 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tokviz.columns import ByteColumn, Floats, Ints
+from tokviz.engines.rules import Rules
 from tokviz.engines.seams import Seams
 
 THREADS = os.cpu_count() or 1
@@ -64,6 +66,11 @@ class Slot(NamedTuple):
     type_id: int = 0
 
 
+def any_of(spellings: Iterable[str]) -> str:
+    """A regular expression that matches the longest of `spellings`."""
+    return "|".join(map(re.escape, sorted(spellings, key=len, reverse=True))) or "(?!)"
+
+
 class Engine(ABC):
     library: str
     algorithm: str
@@ -92,6 +99,14 @@ class Engine(ABC):
     @abstractmethod
     def find_seams(self) -> Seams | None:
         """Where text can be cut without changing its IDs. None where that isn't known."""
+
+    @abstractmethod
+    def read_rules(self) -> Rules: ...
+
+    def segments(self, text: str, parse_special: bool) -> Iterator[tuple[str, int | None]]:
+        """Ordinary stretches of `text`, and its special tokens with their IDs."""
+        for index, part in enumerate(self.special_pattern.split(text) if parse_special else [text]):
+            yield part, self.specials[part] if index % 2 else None
 
     def locate(self, texts: Sequence[str], parse_special: bool) -> Located:
         """IDs with offsets, for texts that their tokens don't spell.
@@ -127,6 +142,14 @@ class Engine(ABC):
     @cached_property
     def seams(self) -> Seams | None:
         return self.find_seams()
+
+    @cached_property
+    def rules(self) -> Rules:
+        return self.read_rules()
+
+    @cached_property
+    def special_pattern(self) -> re.Pattern[str]:
+        return re.compile(f"({any_of(self.specials)})")
 
     @property
     def word_spellings(self) -> ByteColumn:

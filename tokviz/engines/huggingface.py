@@ -14,6 +14,7 @@ from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import Engine, Entries, Kind, Located, ScoreSort, Slot
 from tokviz.engines.huggingface_entries import read_entries, unknown_id
 from tokviz.engines.huggingface_pipeline import Pipeline
+from tokviz.engines.rules import Rules
 from tokviz.engines.seams import Seams
 
 _ALGORITHMS = {
@@ -163,6 +164,11 @@ class HuggingFaceEngine(Engine):
             raise ValueError(f"it has an ID above the limit of {limits.HIGHEST_ID:,}")
         self.unknown_id = unknown_id(self.tokenizer, lambda: model)
         return read_entries(model, self.algorithm, self.added, self.unknown_id, self.pipeline)
+
+    def read_rules(self) -> Rules:
+        from tokviz.engines.huggingface_rules import HuggingFaceRules
+
+        return HuggingFaceRules(self)
 
     def find_seams(self) -> Seams | None:
         return self.pipeline.find_seams()

@@ -34,7 +34,7 @@ def merges(model: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
         yield left, right, left + right[skip:]
 
 
-def _from_byte_level(piece: str) -> bytes:
+def from_byte_level(piece: str) -> bytes:
     try:
         return piece.translate(_TO_BYTE).encode("latin-1")
     except UnicodeEncodeError:
@@ -65,7 +65,7 @@ def read_entries(
     if suffix := model.get("end_of_word_suffix"):
         bare = [piece.removesuffix(suffix) or piece for piece in bare]
     if pipeline.byte_level:
-        spellings = list(map(_from_byte_level, bare))
+        spellings = list(map(from_byte_level, bare))
     else:
         spellings = [piece.replace(pipeline.space_mark, " ").encode() for piece in bare]
 

@@ -1,7 +1,6 @@
 """SentencePiece: .model files, unigram and BPE."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import Any
@@ -12,6 +11,7 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import SPACE_MARK, THREADS, Engine, Entries, Kind, Located, ScoreSort
+from tokviz.engines.rules import Rules
 from tokviz.engines.seams import SEPARATORS, Seams, find_seams
 
 _Piece = ModelProto.SentencePiece
@@ -54,23 +54,9 @@ class SentencePieceEngine(Engine):
         reserved = np.flatnonzero(np.isin(self.entries.kinds, (Kind.SPECIAL, Kind.UNKNOWN)))
         return {self.entries.pieces[id_].decode(): id_ for id_ in reserved.tolist()}
 
-    @cached_property
-    def _special_pattern(self) -> re.Pattern[str]:
-        longest_first = sorted(self.specials, key=len, reverse=True)
-        return re.compile(f"({'|'.join(map(re.escape, longest_first))})")
-
-    def segments(self, text: str, parse_special: bool) -> Iterator[tuple[str, int | None]]:
-        """Ordinary stretches of `text`, and its special tokens with their IDs.
-
-        SentencePiece never reads a control token from text, so they are split off first.
-        """
-        for index, part in enumerate(
-            self._special_pattern.split(text) if parse_special else [text]
-        ):
-            yield part, self.specials[part] if index % 2 else None
-
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
-        if parse_special and any(map(self._special_pattern.search, texts)):
+        # SentencePiece never reads a control token from text, so they are split off first.
+        if parse_special and any(map(self.special_pattern.search, texts)):
             located = self.locate(texts, parse_special)
             return np.split(located.ids, np.cumsum(located.counts)[:-1])
         if len(texts) == 1:
@@ -107,20 +93,25 @@ class SentencePieceEngine(Engine):
         return "".join([*parts, self.processor.decode(ids[start:].tolist())])
 
     @cached_property
-    def _pieces(self) -> list[str]:
+    def pieces(self) -> list[str]:
         return list(map(attrgetter("piece"), self.model.pieces))
 
     def read_entries(self) -> Entries:
-        stored, size = self.model.pieces, len(self._pieces)
+        stored, size = self.model.pieces, len(self.pieces)
         kinds = np.fromiter(map(_KINDS.get, map(attrgetter("type"), stored)), np.uint8, size)
         scores = np.fromiter(map(attrgetter("score"), stored), np.float64, size)
         if self.algorithm == "BPE":
-            single = np.fromiter(map(len, self._pieces), np.int64, size) == 1
+            single = np.fromiter(map(len, self.pieces), np.int64, size) == 1
             kinds[single & (kinds == Kind.LEARNED)] = Kind.CHARACTER
-        spellings = [piece.replace(SPACE_MARK, " ").encode() for piece in self._pieces]
+        spellings = [piece.replace(SPACE_MARK, " ").encode() for piece in self.pieces]
         for id_ in np.flatnonzero(kinds == Kind.BYTE):
-            spellings[id_] = bytes.fromhex(self._pieces[id_][3:5])
-        return Entries(ByteColumn.of_text(self._pieces), ByteColumn.of(spellings), kinds, scores)
+            spellings[id_] = bytes.fromhex(self.pieces[id_][3:5])
+        return Entries(ByteColumn.of_text(self.pieces), ByteColumn.of(spellings), kinds, scores)
+
+    def read_rules(self) -> Rules:
+        from tokviz.engines.sentencepiece_rules import SentencePieceRules
+
+        return SentencePieceRules(self)
 
     def find_seams(self) -> Seams | None:
         # Unigram adds up scores along the whole text, so where a text starts changes how they
@@ -135,7 +126,7 @@ class SentencePieceEngine(Engine):
         ):
             return None
         return find_seams(
-            pieces=self._pieces,
+            pieces=self.pieces,
             reserved=self.specials,
             # Without byte fallback, neighbouring unknown characters become one token.
             separators=SEPARATORS if trainer.byte_fallback else "",

@@ -13,6 +13,7 @@ from tokviz import limits
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import THREADS, UNASSIGNED, Engine, Entries, Kind, ScoreSort
 from tokviz.engines.patterns import PATTERNS
+from tokviz.engines.rules import Rules
 from tokviz.engines.seams import Seams, find_seams
 
 # A tekken.json from before version 7 doesn't list its special tokens.
@@ -105,6 +106,11 @@ class TiktokenEngine(Engine):
         merged = kinds == Kind.LEARNED
         scores = np.where(merged, 1 - np.cumsum(merged), np.nan)
         return Entries(ByteColumn.of(pieces), column, kinds, scores)
+
+    def read_rules(self) -> Rules:
+        from tokviz.engines.tiktoken_rules import TiktokenRules
+
+        return TiktokenRules(self)
 
     def find_seams(self) -> Seams | None:
         return find_seams(reserved=self.specials) if self.pattern in PATTERNS.values() else None

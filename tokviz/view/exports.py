@@ -22,8 +22,14 @@ def rows_of(frame: "pd.DataFrame") -> Rows:
     return [dict(zip(frame.columns, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
+def _readable(spelling: bytes) -> str:
+    from tokviz.vocabulary import readable
+
+    return readable(spelling)
+
+
 def to_json(value: Any) -> str:
-    source = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    source = json.dumps(value, ensure_ascii=False, allow_nan=False, default=_readable)
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", source)
 
 

@@ -31,9 +31,10 @@ export function drawLowest(head, scale, onChoose) {
   return rows.length ? [el("h2", "", "Lowest scores in this text"), ...rows] : [];
 }
 
-function drawStep({ lead, pieces, active, note }) {
+function drawStep({ lead, source, pieces, active, note }) {
   const drawn = pieces.map((piece, at) => drawLabel(piece, at === active ? "piece active" : "piece"));
-  return el("div", "step", lead && el("span", "lead", lead), ...drawn, note && el("span", "aside", note));
+  const before = [lead && el("span", "lead", lead), source && drawLabel(source, "text source")];
+  return el("div", "step", ...before, ...drawn, note && el("span", "aside", note));
 }
 
 function drawLattice(edges) {

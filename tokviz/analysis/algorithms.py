@@ -1,0 +1,91 @@
+"""The three ways in which a model splits one word, written plainly and keeping every step."""
+
+from typing import NamedTuple
+
+from tokviz.engines.rules import Rules
+
+
+class Merge(NamedTuple):
+    rank: float
+    # The word's pieces after this merge, and which of them it made.
+    pieces: list[str]
+    position: int
+
+
+def byte_pair_merges(symbols: list[str], rules: Rules) -> list[Merge]:
+    """Merge the neighbours with the lowest rank, leftmost first, until none can merge.
+
+    l o w e r -> l o w er -> lo w er -> low er
+    """
+    pieces, steps = symbols, []
+    options = list(map(rules.merge, pieces, pieces[1:]))
+    while possible := [(option[0], at, option[1]) for at, option in enumerate(options) if option]:
+        rank, at, made = min(possible)
+        pieces = [*pieces[:at], made, *pieces[at + 2 :]]
+        steps.append(Merge(rank, pieces, at))
+        changed = pieces[max(at - 1, 0) : at + 2]
+        options[max(at - 1, 0) : at + 2] = map(rules.merge, changed, changed[1:])
+    return steps
+
+
+class Edge(NamedTuple):
+    """A piece that could stand for word[start:end]."""
+
+    start: int
+    end: int
+    score: float
+
+
+class Path(NamedTuple):
+    score: float
+    edges: tuple[Edge, ...]
+
+
+def lattice(word: str, rules: Rules, parse_special: bool) -> list[Edge]:
+    """Every piece that occurs in `word`. A character that none spells alone is an unknown."""
+    edges = []
+    for start in range(len(word)):
+        for end in range(start + 1, min(start + max(rules.longest_piece, 1), len(word)) + 1):
+            score = rules.score(word[start:end], parse_special)
+            if score is not None or end == start + 1:
+                edges.append(Edge(start, end, rules.unknown_score if score is None else score))
+    return edges
+
+
+def best_paths(edges: list[Edge], rules: Rules, before: float, count: int) -> list[Path]:
+    """The `count` ways through a lattice whose scores add up to the most (Viterbi's algorithm).
+
+    `before` is the score that each path starts with. Of equal paths, the first found wins.
+    """
+    reaching = {0: [Path(before, ())]}
+    for edge in edges:
+        longer = [
+            Path(rules.add(p.score, edge.score), (*p.edges, edge)) for p in reaching[edge.start]
+        ]
+        paths = reaching.get(edge.end, []) + longer
+        reaching[edge.end] = sorted(paths, key=lambda path: -path.score)[:count]
+    return reaching[max(reaching)]
+
+
+class Match(NamedTuple):
+    rest: str
+    # The longest entry that `rest` starts with, and how many longer starts weren't entries.
+    piece: str | None
+    misses: int
+
+
+def longest_matches(word: str, rules: Rules) -> list[Match]:
+    """Take the longest entry that starts the word, then the longest that continues it, and so on.
+
+    unaffable -> un ##aff ##able. It never goes back, so one dead end loses the whole word.
+    """
+    matches: list[Match] = []
+    while word:
+        mark = rules.continuation if matches else ""
+        ends = (
+            end for end in range(len(word), 0, -1) if rules.id_of(mark + word[:end]) is not None
+        )
+        end = next(ends, 0)
+        matches.append(Match(word, mark + word[:end] if end else None, len(word) - end))
+        word = word[end:] if end else ""
+    return matches

@@ -1,0 +1,161 @@
+"""A batch of texts as a model receives it: truncated, with special tokens, and padded."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from tokviz import limits
+from tokviz.columns import Ints
+from tokviz.engines.base import Slot
+from tokviz.errors import TokvizError, reported_as
+from tokviz.loading import load
+from tokviz.tokenizer import Tokenizer
+
+Side = Literal["left", "right"]
+
+_PAD_SPELLINGS = (
+    "[PAD]",
+    "<pad>",
+    "<|pad|>",
+    "<|finetune_right_pad_id|>",
+    "<|finetune_right_pad|>",
+)
+
+
+class PadTokenNeededError(TokvizError):
+    """Rows need padding, and the tokenizer has nothing to pad with."""
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    tokenizer: Tokenizer
+    # A row for each text. Without padding, rows differ in length.
+    input_ids: list[list[int]]
+    attention_mask: list[list[int]]
+    token_type_ids: list[list[int]]
+    # For each row, what truncation took from its first text and from its second.
+    cut: list[list[str]]
+
+    @property
+    def padding_share(self) -> float:
+        cells = sum(map(len, self.attention_mask))
+        return 1 - sum(map(sum, self.attention_mask)) / cells if cells else 0.0
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("input_ids", "attention_mask", "token_type_ids", "cut", "padding_share")
+        return {name: getattr(self, name) for name in names}
+
+
+def tokenizer_settings(tokenizer: Tokenizer) -> dict[str, Any]:
+    """The publisher's tokenizer_config.json, with each special token as its spelling."""
+    with reported_as(f"{tokenizer.name}'s tokenizer_config.json is damaged."):
+        settings = json.loads(tokenizer.origin.companion("tokenizer_config.json") or "{}")
+        return {
+            name: value["content"] if name.endswith("_token") and isinstance(value, dict) else value
+            for name, value in settings.items()
+        }
+
+
+def _pad_id(tokenizer: Tokenizer, pad_token: str | int | None) -> int:
+    specials = tokenizer.engine.specials
+    if pad_token is None:
+        # The usual spellings come first, because they need no download.
+        pad_token = next(filter(specials.__contains__, _PAD_SPELLINGS), None)
+        pad_token = pad_token or tokenizer_settings(tokenizer).get("pad_token")
+    if pad_token is None:
+        example = f", such as {next(iter(specials))}" if specials else ""
+        raise PadTokenNeededError(
+            f"{tokenizer.name} has no pad token. Choose one to pad with (--pad-token){example}."
+        )
+    if isinstance(pad_token, int) or pad_token.isdecimal():
+        return int(tokenizer.from_ids([int(pad_token)]).ids[0])
+    ids = [specials[pad_token]] if pad_token in specials else tokenizer.encode(pad_token)
+    if len(ids) != 1:
+        raise TokvizError(f"{pad_token!r} is {len(ids)} tokens. The pad token must be one.")
+    return int(ids[0])
+
+
+def _kept_lengths(lengths: list[int], room: int) -> list[int]:
+    """Take from the longer text first, as tokenizers does. On a tie the second keeps the odd one."""
+    if sum(lengths) <= room or len(lengths) == 1:
+        return [min(length, room) for length in lengths]
+    shorter = min(*lengths, room // 2)
+    return [room - shorter, shorter] if lengths[0] > lengths[1] else [shorter, room - shorter]
+
+
+def batch(
+    texts: Sequence[str],
+    tokenizer: Any,
+    *,
+    pairs: Sequence[str] | None = None,
+    padding: Literal["longest"] | int | None = "longest",
+    padding_side: Side = "right",
+    pad_token: str | int | None = None,
+    truncation: int | None = None,
+    truncation_side: Side = "right",
+    add_special: bool = True,
+    parse_special: bool = False,
+) -> Batch:
+    """Encode `texts`, each with its second text if there are `pairs`.
+
+    `padding` is "longest", a fixed length or None. `truncation` is the most tokens in a row,
+    counting the special tokens, which it never cuts.
+    """
+    tokenizer = load(tokenizer)
+    if isinstance(texts, str) or not 0 < len(texts) <= limits.BATCH_TEXTS:
+        raise TokvizError(f"A batch is a list of 1 to {limits.BATCH_TEXTS:,} texts.")
+    if pairs is not None and len(pairs) != len(texts):
+        raise TokvizError(f"There are {len(texts)} first texts, but {len(pairs)} second ones.")
+    if {padding_side, truncation_side} - {"left", "right"}:
+        raise TokvizError('A side is "left" or "right".')
+    template = tokenizer.engine.template(pair=pairs is not None)
+    if not add_special:
+        template = [slot for slot in template if isinstance(slot.content, str)]
+    added = sum(isinstance(slot.content, int) for slot in template)
+    if truncation is not None and truncation < max(added, 1):
+        raise TokvizError(f"Truncate to at least {max(added, 1)}: the special tokens take {added}.")
+
+    rows, cut = [], []
+    for row_texts in zip(texts, *[pairs] if pairs is not None else [], strict=True):
+        encoded = [tokenizer.tokenize(text, parse_special=parse_special) for text in row_texts]
+        lengths = list(map(len, encoded))
+        kept = lengths if truncation is None else _kept_lengths(lengths, truncation - added)
+        bodies, losses = [], []
+        for tokens, keep in zip(encoded, kept, strict=True):
+            lose = len(tokens) - keep
+            if truncation_side == "right":
+                bodies.append(tokens.ids[:keep])
+                losses.append(tokens.text[tokens.starts[keep] :] if lose else "")
+            else:
+                bodies.append(tokens.ids[lose:])
+                losses.append(tokens.text[: tokens.ends[lose - 1]] if lose else "")
+        rows.append(_fill(template, bodies))
+        cut.append(losses)
+
+    longest = max(row.shape[1] for row in rows)
+    width = longest if padding == "longest" else padding or 0
+    if not isinstance(width, int):
+        raise TokvizError('Padding is "longest", a length or None.')
+    if len(rows) * max(width, longest) > limits.BATCH_TOKENS:
+        raise TokvizError(f"The batch is over the limit of {limits.BATCH_TOKENS:,} tokens.")
+    if any(row.shape[1] < width for row in rows):
+        pad = np.array([[_pad_id(tokenizer, pad_token)], [0], [0]])
+        pads = [pad.repeat(max(width - row.shape[1], 0), axis=1) for row in rows]
+        sides = zip(*((rows, pads) if padding_side == "right" else (pads, rows)), strict=True)
+        rows = list(map(np.hstack, sides))
+    ids, masks, types = ([row[line].tolist() for row in rows] for line in range(3))
+    return Batch(tokenizer, ids, masks, types, cut)
+
+
+def _fill(template: list[Slot], bodies: list[Ints]) -> Ints:
+    """One row as three lines: its IDs, its attention mask and its type IDs."""
+    parts = [
+        bodies["AB".index(content)] if isinstance(content, str) else np.array([content])
+        for content, _ in template
+    ]
+    ids = np.concatenate(parts)
+    types = np.repeat([slot.type_id for slot in template], list(map(len, parts)))
+    return np.array([ids, np.ones_like(ids), types])

@@ -1,0 +1,217 @@
+"""Why a text splits as it does: the pipeline's stages, and a replay of the model on each word."""
+
+from dataclasses import asdict, dataclass, field
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from tokviz import limits
+from tokviz.analysis import algorithms
+from tokviz.engines.rules import Rules, Word
+from tokviz.errors import TokvizError
+from tokviz.loading import load
+from tokviz.tokenization import Tokenization
+from tokviz.tokenizer import Tokenizer
+
+_PATHS = 4
+_CONTEXT_CHARACTERS = 200
+
+Step = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class WordReplay:
+    """How the model split one word. Text is in bytes, since a piece may be part of a character."""
+
+    word: bytes
+    # "merges", "lookup", "lattice", "longest match" or "reserved".
+    method: str
+    ids: list[int]
+    pieces: list[bytes]
+    # Merges, the best segmentations, or matches, by method.
+    steps: list[Step] = field(default_factory=list)
+    lattice: list[Step] = field(default_factory=list)
+    note: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    tokenizer: Tokenizer
+    text: str
+    normalized: str
+    words: list[WordReplay]
+    # The replay's IDs, between those that the post-processor added.
+    ids: list[int]
+
+    def __repr__(self) -> str:
+        return f"<Explanation by {self.tokenizer.name}: {len(self.words):,} words>"
+
+    @property
+    def changes(self) -> list[tuple[str, str]]:
+        """What the normalizer replaced, and with what."""
+        from difflib import SequenceMatcher
+
+        if self.text == self.normalized:
+            return []
+        edits = SequenceMatcher(None, self.text, self.normalized).get_opcodes()
+        return [
+            (self.text[a:b], self.normalized[c:d]) for tag, a, b, c, d in edits if tag != "equal"
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        engine = self.tokenizer.engine
+        return {
+            "tokenizer": self.tokenizer.name,
+            "text": self.text,
+            "normalizer": engine.rules.normalizer,
+            "normalized": self.normalized,
+            "changes": self.changes,
+            "pre_tokenizer": engine.rules.pre_tokenizer,
+            "model": engine.algorithm,
+            "words": list(map(asdict, self.words)),
+            "post_processor": {"before": engine.prefix, "after": engine.suffix},
+            "ids": self.ids,
+        }
+
+
+class _Replayer:
+    def __init__(self, tokenizer: Tokenizer, parse_special: bool) -> None:
+        self._tokenizer, self._parse_special = tokenizer, parse_special
+        self._rules: Rules = tokenizer.engine.rules
+        # SentencePiece adds scores up along the whole text, which changes how they round.
+        self._total = 0.0
+
+    def replay(self, word: Word) -> WordReplay:
+        if word.reserved_id is not None:
+            self._total = 0.0
+            spelling = self._tokenizer.vocabulary.spellings[word.reserved_id]
+            note = "This is a reserved token. It is matched whole, before the model runs."
+            return WordReplay(spelling, "reserved", [word.reserved_id], [spelling], note=note)
+        if len(word.text) > limits.EXPLAINED_WORD_CHARACTERS:
+            raise TokvizError(
+                f"A word of over {limits.EXPLAINED_WORD_CHARACTERS:,} characters is too long to replay."
+            )
+        methods = {"BPE": self._merges, "unigram": self._lattice, "WordPiece": self._matches}
+        return methods.get(self._tokenizer.engine.algorithm, self._lookup)(word.text)
+
+    def _result(self, word: str, method: str, pieces: list[str], **details: Any) -> WordReplay:
+        ids = self._rules.ids(pieces)
+        spellings = [self._tokenizer.vocabulary.spellings[id_] for id_ in ids]
+        return WordReplay(self._rules.spell(word), method, ids, spellings, **details)
+
+    def _spell(self, pieces: list[str]) -> list[bytes]:
+        return list(map(self._rules.spell, pieces))
+
+    def _lookup(self, word: str) -> WordReplay:
+        return self._result(word, "lookup", [word], note="This model only looks whole words up.")
+
+    def _merges(self, word: str) -> WordReplay:
+        rules, symbols = self._rules, self._rules.symbols(word)
+        merges = algorithms.byte_pair_merges(symbols, rules)
+        pieces = merges[-1].pieces if merges else symbols
+        steps = [
+            {"rank": int(rank), "pieces": self._spell(after), "merged": position}
+            for rank, after, position in merges
+        ]
+        if rules.looks_up_words and len(symbols) > 1 and rules.id_of(word) is not None:
+            same = "Merging reaches it too." if pieces == [word] else "Merging would not reach it."
+            note = f"The whole word is in the vocabulary, so the engine looks it up. {same}"
+            return self._result(word, "lookup", [word], steps=steps, note=note)
+        note = "" if merges else "No merge applies."
+        if any(rules.id_of(piece) is None for piece in pieces):
+            note += " The vocabulary lacks a character, which becomes its bytes or unknown."
+        return self._result(word, "merges", pieces, steps=steps, note=note.strip())
+
+    def _lattice(self, word: str) -> WordReplay:
+        edges = algorithms.lattice(word, self._rules, self._parse_special)
+        paths = algorithms.best_paths(edges, self._rules, self._total, _PATHS)
+        if self._rules.sums_across_words:
+            self._total = paths[0].score
+        splits = [[word[edge.start : edge.end] for edge in path.edges] for path in paths]
+        steps = [
+            {
+                "pieces": self._spell(pieces),
+                "log_probability": sum(edge.score for edge in path.edges),
+            }
+            for pieces, path in zip(splits, paths, strict=True)
+        ]
+        lattice = [
+            edge._asdict()
+            | {
+                "piece": self._rules.spell(word[edge.start : edge.end]),
+                "chosen": edge in paths[0].edges,
+            }
+            for edge in edges
+        ]
+        return self._result(word, "lattice", splits[0], steps=steps, lattice=lattice)
+
+    def _matches(self, word: str) -> WordReplay:
+        rules = self._rules
+        if len(word) > rules.longest_word:
+            note = f"A word of over {rules.longest_word} characters is unknown without being tried."
+            return self._result(word, "longest match", [""], note=note)
+        matches = algorithms.longest_matches(word, rules)
+        steps = [match._asdict() for match in matches]
+        if matches[-1].piece is None:
+            note = f"No entry fits {matches[-1].rest[0]!r} there, so the whole word is unknown."
+            return self._result(word, "longest match", [""], steps=steps, note=note)
+        return self._result(word, "longest match", [m.piece or "" for m in matches], steps=steps)
+
+
+def explain(
+    text: str, tokenizer: Any, *, add_special: bool = False, parse_special: bool = False
+) -> Explanation:
+    """Replay `tokenizer` on `text`. The result is checked against the engine's own IDs."""
+    tokenizer = load(tokenizer)
+    if len(text) > limits.EXPLAINED_CHARACTERS:
+        raise TokvizError(f"Explain at most {limits.EXPLAINED_CHARACTERS:,} characters at a time.")
+    expected = tokenizer.encode(text, add_special=add_special, parse_special=parse_special)
+    engine = tokenizer.engine
+    with tokenizer.engine_errors():
+        replayer = _Replayer(tokenizer, parse_special)
+        words = list(map(replayer.replay, engine.rules.words(text, parse_special)))
+    ids = [id_ for word in words for id_ in word.ids]
+    if add_special:
+        ids = [*engine.prefix, *ids, *engine.suffix]
+    if ids != expected.tolist():
+        raise TokvizError(
+            f"{tokenizer.name} does something to this text that tokviz can't replay, so no "
+            "explanation is shown. Its tokens and IDs come from the engine, and are exact."
+        )
+    return Explanation(tokenizer, text, engine.rules.normalize(text), words, ids)
+
+
+def explain_token(
+    tokens: Tokenization, position: int, *, parse_special: bool = False
+) -> tuple[Explanation, int, str]:
+    """Explain the text around one token. Also returns its word's index there, and its source."""
+    if position not in range(len(tokens))[tokens.body]:
+        raise TokvizError("The post-processor added this token. It comes from no part of the text.")
+    start, end = int(tokens.starts[position]), int(tokens.ends[position])
+    first = max(tokens.text.rfind(" ", 0, max(start - _CONTEXT_CHARACTERS, 0)), 0)
+    if start - first > 10 * _CONTEXT_CHARACTERS:
+        first = int(tokens.starts[tokens.starts.searchsorted(start - _CONTEXT_CHARACTERS)])
+    text = tokens.text[first : end + _CONTEXT_CHARACTERS]
+    near = tokens.tokenizer.tokenize(text, parse_special=parse_special)
+    same = np.flatnonzero((near.starts == start - first) & (near.ids == tokens.ids[position]))
+    if not len(same):
+        raise TokvizError(
+            "Encoding the text around this token doesn't give it, so there is no replay."
+        )
+    explanation = explain(text, tokens.tokenizer, parse_special=parse_special)
+    stops = list(accumulate(len(word.ids) for word in explanation.words))
+    index = int(np.searchsorted(stops, same[0], side="right"))
+    source = text[
+        near.starts[stops[index] - len(explanation.words[index].ids)] : near.ends[stops[index] - 1]
+    ]
+    return explanation, index, source
+
+
+def variants(word: str, tokenizer: Any) -> list[Tokenization]:
+    """A word in lower case, capitalized and in upper case, each with and without a space before."""
+    bare, tokenizer = word.strip(), load(tokenizer)
+    cases = (bare, bare.lower(), bare.capitalize(), bare.upper()) if bare else ()
+    return [
+        tokenizer.tokenize(text) for text in dict.fromkeys(s + c for c in cases for s in ("", " "))
+    ]

@@ -1,0 +1,117 @@
+"""Train a tokenizer, and see how it does on text that it wasn't shown."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tokviz import limits
+from tokviz.analysis import trainers
+from tokviz.analysis.comparison import compare
+from tokviz.analysis.explanation import explain
+from tokviz.catalog.download import Progress, atomic_file
+from tokviz.catalog.entries import entries
+from tokviz.catalog.files import local_file
+from tokviz.encoding import utf8
+from tokviz.errors import TokvizError, reported_as
+from tokviz.loading import load_files
+from tokviz.tokenizer import Tokenizer
+
+ALGORITHMS = tuple(trainers.SPECIAL_TOKENS)
+_RIVALS = ("gemini-1.5", "o200k_base", "gpt2", "llama-3", "mistral-v3")
+# A line with its line breaks, or as much of a long one as the trainers take at once.
+_PASSAGE = re.compile(r"[^\n]{0,2000}(?:\n{1,100}|\Z)|[^\n]{1,2000}(?= )|[^\n]{2000}")
+_HELD_OUT_EVERY = 10
+_MOST_HELD_OUT = 2000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trained:
+    tokenizer: Tokenizer
+    # A tokenizer.json, or a SentencePiece .model.
+    file: bytes
+    # Empty if the text was too short to spare any.
+    held_out: str
+
+    def __repr__(self) -> str:
+        return f"<Trained {self.tokenizer.name}: {self.tokenizer.description}>"
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        check_free(Path(path), overwrite)
+        with atomic_file(Path(path), "Choose another place.") as file:
+            file.write(self.file)
+
+    def report(self, rivals: Iterable[Any] | None = None) -> list[dict[str, Any]]:
+        """Counts on the held-out text, beside built-in tokenizers that need no download."""
+        if rivals is None:
+            rivals = [name for name in _RIVALS if local_file(entries()[name])]
+        if not self.held_out:
+            return []
+        comparison = compare(self.held_out, [self.tokenizer, *rivals])
+        sizes = (len(lane.tokenizer.vocabulary) for lane in comparison.tokenizations)
+        return [row | {"entries": size} for row, size in zip(comparison.rows(), sizes, strict=True)]
+
+
+def check_free(path: Path, overwrite: bool) -> None:
+    if os.path.lexists(path) and not overwrite:
+        raise TokvizError(f"{path} already exists. Choose another name, or pass --force.")
+
+
+def train(
+    texts: str | Iterable[str],
+    algorithm: str = "bpe",
+    vocab_size: int = 1000,
+    *,
+    special_tokens: Sequence[str] | None = None,
+    normalization: str = "none",
+    name: str = "",
+    progress: Progress | None = None,
+) -> Trained:
+    """Train on `texts`. From 20 lines up, every tenth line is held out for `Trained.report`.
+
+    `progress` follows the trainer's reading of the text. It then learns without reporting.
+    """
+    for value, known in ((algorithm, ALGORITHMS), (normalization, trainers.NORMALIZATIONS)):
+        if value not in known:
+            raise TokvizError(f"{value!r} is not one of {', '.join(known)}.")
+    if not 1 <= vocab_size <= limits.TRAINED_ENTRIES:
+        raise TokvizError(f"The vocabulary size must be from 1 to {limits.TRAINED_ENTRIES:,}.")
+    passages, size = [], 0
+    for text in [texts] if isinstance(texts, str) else texts:
+        size += len(utf8(text))
+        limits.check_size("The training text", size, limits.TRAINING_BYTES, "Train on a sample.")
+        passages += filter(str.strip, _PASSAGE.findall(text))
+    if not passages:
+        raise TokvizError(
+            "There is no text to train on. A page of text can fill about 300 entries."
+        )
+    every = max(_HELD_OUT_EVERY, len(passages) // _MOST_HELD_OUT)
+    spared = slice(every - 1, None, every) if len(passages) >= 2 * every else slice(0)
+    held_out = "".join(passages[spared])
+    del passages[spared]
+
+    def reading() -> Iterator[str]:
+        for index, passage in enumerate(passages, 1):
+            if progress and (index % 1000 == 0 or index == len(passages)):
+                progress(size * index // len(passages), size)
+            yield passage
+
+    specials = trainers.SPECIAL_TOKENS[algorithm] if special_tokens is None else special_tokens
+    settings = vocab_size, list(dict.fromkeys(filter(None, specials))), normalization
+    with reported_as("The trainer gave up on this text."):
+        if algorithm == "sentencepiece":
+            file, suffix = trainers.train_sentencepiece(reading(), *settings), "model"
+        else:
+            file, suffix = trainers.train_tokenizers(algorithm, reading(), *settings), "json"
+    return Trained(load_files({name or f"{algorithm}-{vocab_size}.{suffix}": file}), file, held_out)
+
+
+def after_merges(text: str, tokenizer: Tokenizer, count: int) -> list[bytes]:
+    """The pieces of `text` if a byte-level BPE had stopped learning after `count` merges."""
+    pieces = []
+    for word in explain(text, tokenizer).words:
+        done = [step["pieces"] for step in word.steps if step["rank"] < count]
+        pieces += done[-1] if done else [bytes([byte]) for byte in word.word]
+    return pieces

@@ -1,0 +1,60 @@
+"""tiktoken's steps. A piece has one Latin-1 character for each of its bytes."""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+import regex
+import tiktoken
+
+from tokviz.engines.rules import Rules, Word
+
+if TYPE_CHECKING:
+    from tokviz.engines.tiktoken import TiktokenEngine
+
+_EXAMPLES = {"Lu": "É", "Ll": "é", "L": "中", "M": "\u0301", "N": "٣"}
+
+
+@cache
+def _matcher(category: str) -> tiktoken.Encoding:
+    ranks = {bytes([byte]): byte for byte in range(256)}
+    return tiktoken.Encoding(
+        "", pat_str=rf"\p{{{category}}}", mergeable_ranks=ranks, special_tokens={}
+    )
+
+
+def _stand_in(character: str) -> str:
+    """For a character so new that libraries disagree on it, an old one that tiktoken classes alike."""
+    if unicodedata.category(character) != "Cn":
+        return character
+    alike = (old for name, old in _EXAMPLES.items() if _matcher(name).encode_ordinary(character))
+    return next(alike, "§")
+
+
+class TiktokenRules(Rules):
+    pre_tokenizer = "a regular expression, then UTF-8 bytes"
+    looks_up_words = True
+
+    def __init__(self, engine: "TiktokenEngine") -> None:
+        self._engine = engine
+        self._pattern = regex.compile(engine.pattern)
+
+    def words(self, text: str, parse_special: bool) -> Iterator[Word]:
+        for part, special in self._engine.segments(text, parse_special):
+            matches = self._pattern.finditer("".join(map(_stand_in, part)))
+            found = [part[m.start() : m.end()] for m in matches] if special is None else [part]
+            yield from (Word(word.encode().decode("latin-1"), special) for word in found if word)
+
+    def spell(self, piece: str) -> bytes:
+        return piece.encode("latin-1")
+
+    def id_of(self, piece: str) -> int | None:
+        return self._engine.ranks.get(self.spell(piece))
+
+    def ids(self, pieces: list[str]) -> list[int]:
+        return [self._engine.ranks[self.spell(piece)] for piece in pieces]
+
+    def merge(self, left: str, right: str) -> tuple[float, str] | None:
+        id_ = self.id_of(left + right)
+        return None if id_ is None else (-self._engine.entries.scores[id_], left + right)

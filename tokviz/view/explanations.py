@@ -1,0 +1,129 @@
+"""An explanation as titled sections of steps, which the page and the terminal both draw."""
+
+from collections.abc import Iterable, Sequence
+
+from tokviz.analysis.explanation import Explanation, WordReplay, explain_token, variants
+from tokviz.tokenization import Tokenization
+from tokviz.tokenizer import Tokenizer
+from tokviz.view.labels import label, visible
+from tokviz.view.runs import Payload
+
+_TITLES = {
+    "merges": "How it was merged",
+    "lookup": "Found by whole-word lookup",
+    "lattice": "Candidate pieces, and the best splits",
+    "longest match": "Longest matches",
+    "reserved": "A reserved token",
+}
+_NEIGHBOURS = 2
+
+
+def _step(
+    pieces: Iterable[str | bytes], note: str = "", active: int | None = None, lead: str = ""
+) -> Payload:
+    return {"pieces": list(map(label, pieces)), "note": note, "active": active, "lead": lead}
+
+
+def _numbers(ids: Iterable[int]) -> str:
+    return " ".join(map(str, ids))
+
+
+def _model_steps(word: WordReplay) -> list[Payload]:
+    if word.method == "lattice":
+        return [
+            _step(step["pieces"], f"{step['log_probability']:.2f}" + " (best)" * (index == 0))
+            for index, step in enumerate(word.steps)
+        ]
+    if word.method == "longest match":
+        return [
+            _step(
+                [step["piece"]], f"from {visible(step['rest'])}, after {step['misses']} longer", 0
+            )
+            if step["piece"]
+            else _step([step["rest"]], "nothing fits")
+            for step in word.steps
+        ]
+    return [_step(step["pieces"], f"#{step['rank']:,}", step["merged"]) for step in word.steps]
+
+
+def word_section(word: WordReplay) -> Payload:
+    steps = [*_model_steps(word), _step(word.pieces, f"→ {_numbers(word.ids)}")]
+    lattice = [
+        {key: edge[key] for key in ("start", "end", "chosen")}
+        | {"label": label(edge["piece"]), "note": f"{edge['score']:.1f}"}
+        for edge in sorted(
+            word.lattice, key=lambda edge: (not edge["chosen"], edge["start"] - edge["end"])
+        )
+    ]
+    return {
+        "title": _TITLES[word.method],
+        "text": word.note,
+        "steps": steps,
+        "lattice": lattice or None,
+    }
+
+
+def pipeline_section(
+    tokenizer: Tokenizer, text: str, words: Sequence[WordReplay], active: int | None = None
+) -> Payload:
+    engine = tokenizer.engine
+    normalized = engine.rules.normalize(text)
+    changes = Explanation(tokenizer, text, normalized, [], []).changes
+    changed = ", ".join(
+        f"{visible(old) or 'nothing'} → {visible(new) or 'nothing'}"
+        for old, new in dict.fromkeys(changes)
+    )
+    pieces = [piece for word in words for piece in word.pieces]
+    before, after = (
+        [tokenizer.vocabulary.text(i) for i in ids] for ids in (engine.prefix, engine.suffix)
+    )
+    added = "adds these on request" if before or after else "adds nothing"
+    steps = [
+        _step(
+            [normalized],
+            changed or "no change",
+            lead=f"1. Normalizer: {engine.rules.normalizer or 'none'}",
+        ),
+        _step(
+            [w.word for w in words],
+            "",
+            active,
+            f"2. Pre-tokenizer: {engine.rules.pre_tokenizer or 'none'}",
+        ),
+        _step(pieces, lead=f"3. Model: {engine.algorithm}"),
+        _step(
+            [*before, "…", *after] if before or after else [], lead=f"4. Post-processor: {added}"
+        ),
+    ]
+    return {"title": "The pipeline", "steps": steps}
+
+
+def variants_section(tokenizer: Tokenizer, word: str) -> list[Payload]:
+    spellings = tokenizer.vocabulary.spellings
+    steps = [
+        _step([spellings[id_] for id_ in tokens.ids], _numbers(tokens.ids))
+        | {"source": label(tokens.text)}
+        for tokens in variants(word, tokenizer)
+    ]
+    return [{"title": "Variants", "steps": steps}] if steps else []
+
+
+def sections_for_token(tokens: Tokenization, position: int, parse_special: bool) -> list[Payload]:
+    explanation, index, source = explain_token(tokens, position, parse_special=parse_special)
+    first = max(index - _NEIGHBOURS, 0)
+    near = explanation.words[first : index + _NEIGHBOURS + 1]
+    return [
+        word_section(explanation.words[index]),
+        *variants_section(tokens.tokenizer, source),
+        pipeline_section(tokens.tokenizer, source, near, index - first),
+    ]
+
+
+def sections_for_text(explanation: Explanation) -> list[Payload]:
+    sections = [pipeline_section(explanation.tokenizer, explanation.text, explanation.words)]
+    for word in {word.word: word for word in explanation.words}.values():
+        section = word_section(word)
+        sections.append(section | {"title": f"{visible(word.word)}: {section['title'].lower()}"})
+    if len(explanation.text.split()) == 1:
+        sections += variants_section(explanation.tokenizer, explanation.text)
+    return sections
