@@ -1,5 +1,8 @@
 """Real vocabularies, their publishers' engines, and texts that are hard on both."""
 
+import shutil
+import tempfile
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from unittest import mock
@@ -21,6 +24,8 @@ NAMES = [
     *("p50k_base", "p50k_edit", "r50k_base", "llama-3", "llama-4", "tekken", "gpt2", "roberta"),
     *("smollm2", "qwen-3", "bert", "t5", "xlm-roberta"),
 ]
+# Shapes of tokenizer that none of those has.
+OTHER_SHAPES = ["sentencepiece unigram", "converted sentencepiece"]
 
 AWKWARD = [
     *(
@@ -46,6 +51,17 @@ _FRAGMENTS = [
     *("<|endoftext|>", "<|im_start|>", "<mask>", "<table>", "<think>", "[INST]", "##", "\u0600"),
 ]
 texts = st.lists(st.sampled_from(_FRAGMENTS) | st.text(max_size=3), max_size=40).map("".join)
+
+
+@contextmanager
+def cut_everywhere(group_bytes=8, part_characters=24):
+    """Make a short text take every shortcut that a long one takes."""
+    with (
+        mock.patch("tokviz.encoding.SHORT_TEXT", 0),
+        mock.patch("tokviz.words.GROUP_BYTES", group_bytes),
+        mock.patch("tokviz.parts.PART_CHARACTERS", part_characters),
+    ):
+        yield
 
 
 def shared(path):
@@ -96,7 +112,10 @@ def openai_encoding(name):
 @cache
 def publisher(name):
     """The publisher's `encode(text)`, and whether it reads special tokens from text."""
-    path = file_of(name)
+    if name == "converted sentencepiece":
+        backend = converted_sentencepiece().backend_tokenizer
+        return lambda text: backend.encode(text, add_special_tokens=False).ids, True
+    path = hub_file("google-t5/t5-small", "spiece.model") if name in OTHER_SHAPES else file_of(name)
     if name.startswith("llama"):
         from llama_models.llama3.tokenizer import Tokenizer as Llama3
         from llama_models.llama4.tokenizer import Tokenizer as Llama4
@@ -122,18 +141,16 @@ def publisher(name):
 
 @cache
 def other_shape(name):
-    """Shapes of tokenizer that the catalog's reachable entries don't have."""
     if name == "sentencepiece unigram":
         return tokviz.load(hub_file("google-t5/t5-small", "spiece.model"))
-    # Gemma 4's shape: SentencePiece's BPE with byte fallback, as a tokenizer.json.
-    import shutil
-    import tempfile
+    return tokviz.load(converted_sentencepiece())
 
+
+@cache
+def converted_sentencepiece():
+    """Gemma 4's shape: SentencePiece's BPE with byte fallback, as a tokenizer.json."""
     from transformers import LlamaTokenizer
 
     with tempfile.TemporaryDirectory() as folder:
         shutil.copy(file_of("mistral-v3"), Path(folder, "tokenizer.model"))
-        return tokviz.load(LlamaTokenizer.from_pretrained(folder))
-
-
-OTHER_SHAPES = ["sentencepiece unigram", "converted sentencepiece"]
+        return LlamaTokenizer.from_pretrained(folder)

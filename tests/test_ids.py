@@ -1,7 +1,6 @@
 """IDs equal the publisher's engine's, on every path, and spans obey their rules."""
 
 import json
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,15 +8,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tokviz
-from tests.support import AWKWARD, NAMES, load, openai_encoding, publisher, shared, texts
-from tokviz import encoding
-
-
-def cut_everywhere(group_bytes=8, part_characters=24):
-    """Make a short text take every shortcut that a long one takes."""
-    return mock.patch.multiple(
-        encoding, SHORT_TEXT=0, GROUP_BYTES=group_bytes, PART_CHARACTERS=part_characters
-    )
+from tests.support import (
+    AWKWARD,
+    NAMES,
+    OTHER_SHAPES,
+    cut_everywhere,
+    load,
+    openai_encoding,
+    publisher,
+    shared,
+    texts,
+)
 
 
 def check_spans(tokens):
@@ -76,7 +77,7 @@ def test_llama_cpp_vectors():
             assert load(path.stem).encode(case["text"]).tolist() == case["ids"], (path, case)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + OTHER_SHAPES)
 @given(text=texts, group_bytes=st.sampled_from([4, 16, 4000]), part=st.sampled_from([9, 4000]))
 def test_every_path_gives_the_publishers_ids(name, text, group_bytes, part):
     tokenizer = load(name)
@@ -87,7 +88,7 @@ def test_every_path_gives_the_publishers_ids(name, text, group_bytes, part):
         with cut_everywhere(group_bytes, part):
             cut = tokenizer.tokenize(text, parse_special=parse_special)
             ids = tokenizer.encode(text, parse_special=parse_special)
-            count = tokenizer.count(iter(text), parse_special=parse_special)
+            count = sum(tokenizer.count_stream(list(text), parse_special=parse_special))
         assert ids.tolist() == cut.ids.tolist() == whole.ids.tolist()
         assert ids.tolist() == tokenizer.encode(text, parse_special=parse_special).tolist()
         assert count == len(ids)

@@ -19,6 +19,9 @@ Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
+# For up to this many values, NumPy is done before Arrow would even be imported.
+_FEW = 20_000
+
 
 def offsets_of(lengths: Ints) -> Ints:
     """[2, 3] -> [0, 2, 5]"""
@@ -40,6 +43,13 @@ def code_points(text: str) -> Ints:
 def starts_character(data: bytes) -> Flags:
     """Which bytes of UTF-8 are the first of a character."""
     return np.frombuffer(data, np.int8) >= -0x40
+
+
+def _to_arrow(indices: Ints) -> "pa.Array":
+    import pyarrow as pa
+
+    buffer = pa.py_buffer(np.ascontiguousarray(indices, np.int64))
+    return pa.Array.from_buffers(pa.int64(), len(indices), [None, buffer])
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +90,19 @@ class ByteColumn:
         firsts = np.frombuffer(self.data + b"\0", np.uint8)[self.offsets[:-1]]
         return np.where(self.lengths > 0, firsts, 0)
 
+    @cached_property
+    def character_offsets(self) -> Ints:
+        """For values that are UTF-8, the offsets counted in characters."""
+        if self.data.isascii():
+            return self.offsets
+        return self.offsets - np.flatnonzero(~starts_character(self.data)).searchsorted(
+            self.offsets
+        )
+
     def join(self, indices: Ints) -> bytes:
+        if len(indices) > _FEW:
+            taken = self.to_arrow().take(_to_arrow(indices))
+            return taken.buffers()[2].to_pybytes()[: self.lengths[indices].sum()]
         positions = ranges(self.offsets[indices], self.lengths[indices])
         return np.frombuffer(self.data, np.uint8)[positions].tobytes()
 
@@ -99,16 +121,25 @@ class ByteColumn:
         bounds = self.offsets.tolist()
         return list(map(self.data.__getitem__, map(slice, bounds, bounds[1:])))
 
-    def to_arrow(self, *, text: bool = False) -> "pa.Array":
+    def to_arrow(self, *, text: bool = False, missing: Ints | None = None) -> "pa.Array":
         import pyarrow as pa
 
         buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
+        if missing is not None:
+            present = np.ones(len(self), bool)
+            present[missing] = False
+            buffers[0] = pa.py_buffer(np.packbits(present, bitorder="little"))
         kind = pa.large_string() if text else pa.large_binary()
         return pa.Array.from_buffers(kind, len(self), buffers)
 
-    def distinct(self) -> tuple["ByteColumn", Ints]:
-        """The distinct values in order of first appearance, and each value's index among them."""
-        encoded = self.to_arrow().dictionary_encode()
+    def distinct(self, but_not: Ints | None = None) -> tuple["ByteColumn", Ints]:
+        """The distinct values in order of first appearance, and each value's index among them.
+
+        The values at `but_not` are left out, and their indices mean nothing.
+        """
+        if not len(self):
+            return self, np.zeros(0, np.int32)
+        encoded = self.to_arrow(missing=but_not).dictionary_encode()
         _, offsets, data = encoded.dictionary.buffers()
         bounds = np.frombuffer(offsets, np.int64, len(encoded.dictionary) + 1)
         indices = np.frombuffer(encoded.indices.buffers()[1], np.int32, len(self))

@@ -17,6 +17,13 @@ BATCH_TOKENS = 4_000_000
 CHAT_MESSAGES = 200
 TRAINING_BYTES = 200 * MEGABYTE
 TRAINED_ENTRIES = 1_000_000
+EXECUTOR_JOBS = 32
+ROW_CHARACTERS = 50_000_000
+UNPACKED_UPLOAD_BYTES = 1_000 * MEGABYTE
+SPLIT_WORDS = 1_000_000
+EMBEDDING_BYTES = 6_000 * MEGABYTE
+MODEL_TOKENS = 1_024
+EMBEDDED_TEXTS = 64
 KEPT_PER_VISITOR = 12
 EMBEDDED_BLOCKS = 200
 DOWNLOAD_SILENCE_SECONDS = 15
@@ -26,4 +33,6 @@ DOWNLOAD_SECONDS = 600
 def check_size(what: str, size: int, limit: int, way_out: str = "") -> None:
     """Refuse `size` bytes if that is over `limit`."""
     if size > limit:
-        raise TokvizError(f"{what} is over the limit of {limit // MEGABYTE} MB. {way_out}".strip())
+        raise TokvizError(
+            f"{what} is over the limit of {limit // MEGABYTE:,} MB. {way_out}".strip()
+        )

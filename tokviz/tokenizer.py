@@ -1,7 +1,8 @@
 """The tokenizer that `load` returns: the same calls and switches over every engine."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import Any
@@ -12,9 +13,9 @@ from numpy.typing import ArrayLike
 from tokviz import encoding
 from tokviz.catalog.origin import Origin
 from tokviz.columns import Ints, code_points, offsets_of
-from tokviz.encoding import Part
 from tokviz.engines.base import UNASSIGNED, Engine
 from tokviz.errors import TokvizError, reported_as
+from tokviz.parts import Part, Result, cut_into_parts, in_order
 from tokviz.tokenization import Tokenization
 from tokviz.vocabulary import Vocabulary
 
@@ -30,9 +31,10 @@ class Tokenizer:
         self.name = name
         self.engine = engine
         self.origin = origin
+        self._identity = os.urandom(16)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.name, self.engine, self.origin)
+        return _received, (self._identity, self.name, *self.engine.__reduce__(), self.origin)
 
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name}: {self.description}>"
@@ -66,21 +68,19 @@ class Tokenizer:
         """The IDs of one text that arrives in `pieces`, cut anywhere, a part at a time."""
         prefix, suffix = self._added(add_special)
         yield prefix
-        for part in self.parts(pieces):
-            with self.engine_errors():
-                ids = encoding.encode_ids(self.engine, part, parse_special)
-            yield ids
+        yield from self._each(encoding.encode_ids, self.parts(pieces), parse_special)
         yield suffix
 
-    def count(
-        self, text: str | Iterable[str], *, add_special: bool = False, parse_special: bool = False
-    ) -> int:
-        """The number of tokens in one text, given whole or as pieces cut anywhere."""
-        total = sum(map(len, self._added(add_special)))
-        for part in self.parts(text if isinstance(text, Iterator | list | tuple) else [text]):
-            with self.engine_errors():
-                total += encoding.count_ids(self.engine, part, parse_special)
-        return total
+    def count(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> int:
+        """The number of tokens in `text`."""
+        return sum(self.count_stream([text], add_special=add_special, parse_special=parse_special))
+
+    def count_stream(
+        self, pieces: Iterable[str], *, add_special: bool = False, parse_special: bool = False
+    ) -> Iterator[int]:
+        """Counts that add up to that of one text, which arrives in `pieces`, cut anywhere."""
+        yield sum(map(len, self._added(add_special)))
+        yield from self._each(encoding.count_ids, self.parts(pieces), parse_special)
 
     def tokenize(
         self, text: str, *, add_special: bool = False, parse_special: bool = False
@@ -88,8 +88,7 @@ class Tokenizer:
         """The tokens of `text`, with their spans and scores."""
         scores = self.vocabulary.scores
         parts = list(self.parts([text]))
-        with self.engine_errors():
-            results = [encoding.encode_spans(self.engine, part, parse_special) for part in parts]
+        results = list(self._each(encoding.encode_spans, parts, parse_special))
         ids, starts, ends, verbatim = encoding.join_encoded(results, [len(p.text) for p in parts])
         prefix, suffix = self._added(add_special)
         body = slice(len(prefix), len(prefix) + len(ids))
@@ -135,7 +134,19 @@ class Tokenizer:
 
     def parts(self, pieces: Iterable[Any]) -> Iterator[Part]:
         """One text, given as pieces cut anywhere, as parts that can be encoded independently."""
-        return encoding.cut_into_parts(self.engine, map(_check_text, pieces))
+        return cut_into_parts(self.engine, pieces)
+
+    def _each(
+        self,
+        encode: Callable[[Engine, Part, bool], Result],
+        parts: Iterable[Part],
+        parse_special: bool,
+    ) -> Iterator[Result]:
+        def work(part: Part) -> Result:
+            with self.engine_errors():
+                return encode(self.engine, part, parse_special)
+
+        return in_order(work, parts)
 
     def _added(self, add_special: bool) -> tuple[Ints, Ints]:
         prefix, suffix = (self.engine.prefix, self.engine.suffix) if add_special else ((), ())
@@ -165,7 +176,12 @@ class Tokenizer:
         return array.astype(np.int32)
 
 
-def _check_text(text: Any) -> str:
-    if not isinstance(text, str):
-        raise TokvizError(f"The text must be a str, not {type(text).__name__}.")
-    return text
+_last_received: dict[bytes, Tokenizer] = {}
+
+
+def _received(identity: bytes, name: str, build: Any, arguments: Any, origin: Origin) -> Tokenizer:
+    """An executor's worker is sent the tokenizer with every job, and builds it once."""
+    if (tokenizer := _last_received.get(identity)) is None:
+        _last_received.clear()
+        tokenizer = _last_received[identity] = Tokenizer(name, build(*arguments), origin)
+    return tokenizer

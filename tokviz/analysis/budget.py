@@ -1,6 +1,7 @@
-"""Cut text to a number of tokens."""
+"""Count text, and cut it to a number of tokens."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import tee, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from tokviz.errors import TokvizError
 from tokviz.loading import load
 from tokviz.tokenization import Tokenization
+from tokviz.tokenizer import Tokenizer
 
 # Cut off from what follows, the last tokens of a stretch can merge. So a few more are tried.
 _SLACK = 3
@@ -46,6 +48,15 @@ class _Cuts:
                 return last, Chunk(self._text[start:end], start, end, count)
 
 
+def count_each(
+    pieces: Iterable[str], tokenizers: Sequence[Tokenizer], **switches: bool
+) -> list[int]:
+    """Count one text with several tokenizers in step, so that it is read once and never held."""
+    copies = tee(pieces, len(tokenizers)) if len(tokenizers) > 1 else [pieces]
+    streams = [t.count_stream(copy, **switches) for t, copy in zip(tokenizers, copies, strict=True)]
+    return [sum(counts) for counts in zip(*zip_longest(*streams, fillvalue=0), strict=True)]
+
+
 def budget_end(tokens: Tokenization, limit: int, **switches: bool) -> int:
     """The length of the prefix that `truncate` keeps, for a text that is already tokenized."""
     if len(tokens) <= limit:
@@ -54,15 +65,20 @@ def budget_end(tokens: Tokenization, limit: int, **switches: bool) -> int:
 
 
 def truncate(
-    text: str, tokenizer: Any, limit: int, *, add_special: bool = False, parse_special: bool = False
+    text: str | Iterator[str],
+    tokenizer: Any,
+    limit: int,
+    *,
+    add_special: bool = False,
+    parse_special: bool = False,
 ) -> str:
     """The longest prefix of `text` that ends at a token boundary and fits in `limit` tokens."""
     switches = {"add_special": add_special, "parse_special": parse_special}
     tokenizer, head = load(tokenizer), ""
-    for part in tokenizer.parts([text]):
+    for part in tokenizer.parts(text if isinstance(text, Iterator) else [text]):
+        if part.continues and tokenizer.count(head, **switches) > limit + 2 * _SLACK:
+            break  # The rest of a long text needn't even be read.
         head += part.text
-        if len(head) < len(text) and tokenizer.count(head, **switches) > limit + 2 * _SLACK:
-            break
     return head[: budget_end(tokenizer.tokenize(head, **switches), limit, **switches)]
 
 

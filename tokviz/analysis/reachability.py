@@ -33,9 +33,9 @@ def unreachable(tokenizer: Tokenizer) -> Flags:
         if len(ids):
             texts = [before + spellings[id_].decode() + after for id_ in ids.tolist()]
             with tokenizer.engine_errors():
-                found = tokenizer.engine.encode(texts, False)
-            owners = np.repeat(ids, list(map(len, found)))
-            ids = np.setdiff1d(ids, owners[np.concatenate(found) == owners])
+                found, counts = tokenizer.engine.encode_flat(texts, False)
+            owners = np.repeat(ids, counts)
+            ids = ids[~np.isin(ids, owners[found == owners])]
     flags = never_in_utf8(tokenizer)
     flags[ids] = True
     return flags

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tokviz.columns import ByteColumn, Ints, code_points, starts_character
+from tokviz.columns import ByteColumn, Ints, code_points
 
 _SCRIPTS = """
     Latin Cyrillic Greek Armenian Georgian Hebrew Arabic Ethiopic Devanagari Bengali Gurmukhi
@@ -33,5 +33,5 @@ def scripts_of(texts: ByteColumn) -> Ints:
     present = "".join(map(chr, np.flatnonzero(table).tolist()))
     for index, pattern in enumerate(_CLASSES.values()):
         table[code_points("".join(regex.findall(pattern + "+", present)))] = index
-    firsts = np.flatnonzero(starts_character(texts.data)).searchsorted(texts.offsets)
-    return np.where(texts.lengths > 0, np.maximum.reduceat(table[points], firsts)[:-1], 0)
+    highest = np.maximum.reduceat(table[points], texts.character_offsets)[:-1]
+    return np.where(texts.lengths > 0, highest, 0)

@@ -9,7 +9,7 @@ from typing import IO
 
 from tokviz.errors import TokvizError
 
-_READ_BYTES = 1 << 20
+_READ_BYTES = 1 << 18
 
 
 class NotTextError(TokvizError):

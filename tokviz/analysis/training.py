@@ -14,7 +14,7 @@ from tokviz.analysis.explanation import explain
 from tokviz.catalog.download import Progress, atomic_file
 from tokviz.catalog.entries import entries
 from tokviz.catalog.files import local_file
-from tokviz.encoding import utf8
+from tokviz.words import utf8
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load_files
 from tokviz.tokenizer import Tokenizer

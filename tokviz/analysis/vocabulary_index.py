@@ -9,7 +9,7 @@ import numpy as np
 from tokviz.analysis.id_lists import parse_ids
 from tokviz.analysis.reachability import unreachable
 from tokviz.analysis.scripts import SCRIPT_NAMES, scripts_of
-from tokviz.columns import ByteColumn, Flags, Ints, offsets_of, starts_character
+from tokviz.columns import ByteColumn, Flags, Ints
 from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Kind
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
@@ -32,8 +32,7 @@ class VocabularyIndex:
     def lengths(self) -> Ints:
         """In characters. Part of a character counts as one."""
         spellings = self._vocabulary.spellings
-        begun = np.diff(offsets_of(starts_character(spellings.data))[spellings.offsets])
-        return begun + (spellings.first_bytes >> 6 == 0b10)
+        return np.diff(spellings.character_offsets) + (spellings.first_bytes >> 6 == 0b10)
 
     @cached_property
     def scripts(self) -> Ints:

@@ -6,15 +6,13 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 from urllib.parse import urlsplit
 
 from tokviz import limits
 from tokviz.errors import TokvizError
-
-if TYPE_CHECKING:
-    import requests
 
 # Called with the bytes received so far, and the total if the server gave one.
 Progress = Callable[[int, int | None], None]
@@ -45,16 +43,28 @@ def atomic_file(target: Path, way_out: str = _CACHE_ADVICE) -> Iterator[IO[bytes
         raise TokvizError(f"Can't write to {target.parent}: {error.strerror}. {way_out}") from error
 
 
-@contextmanager
-def open_url(url: str, headers: Mapping[str, str] | None = None) -> Iterator["requests.Response"]:
-    """A streaming response. Network failures, during reading too, become a `TokvizError`."""
+def receive(
+    url: str,
+    headers: Mapping[str, str],
+    progress: Progress | None,
+    byte_range: tuple[int, int] | None = None,
+) -> Iterator[bytes]:
+    """A file as it arrives, or the `byte_range` (a start and a size) of a large one."""
     import requests
     import urllib3
 
     host = urlsplit(url).hostname or url
     if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
         raise TokvizError("It isn't downloaded yet, and HF_HUB_OFFLINE is set.")
-    silence = limits.DOWNLOAD_SILENCE_SECONDS
+    start, most = byte_range or (0, limits.TOKENIZER_FILE_BYTES)
+    if byte_range:
+        headers = {
+            **headers,
+            "Range": f"bytes={start}-{start + most - 1}",
+            "Accept-Encoding": "identity",
+        }
+    seconds = limits.DOWNLOAD_SECONDS * max(most // limits.TOKENIZER_FILE_BYTES, 1)
+    deadline, silence, received = time.monotonic() + seconds, limits.DOWNLOAD_SILENCE_SECONDS, 0
     try:
         response = requests.get(url, headers=headers, stream=True, timeout=(silence / 3, silence))
     except requests.RequestException as error:
@@ -62,10 +72,27 @@ def open_url(url: str, headers: Mapping[str, str] | None = None) -> Iterator["re
     with response:
         if not response.ok:
             raise RefusedError(host, response.status_code, response.headers.get("X-Error-Code", ""))
+        if "text/html" in response.headers.get("Content-Type", ""):
+            raise TokvizError("The server sent a web page instead of the file.")
+        if byte_range and response.status_code != 206:
+            raise TokvizError(
+                f"{host} won't send part of a file. Download the model, and name its folder."
+            )
+        total = int(response.headers.get("Content-Length", 0)) or None
         try:
-            yield response
-        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+            # read1 returns what has arrived, so a trickle can't outlast the deadline.
+            while chunk := response.raw.read1(1 << 18, decode_content=True):
+                received += len(chunk)
+                limits.check_size("The file", max(received, total or 0), most)
+                if time.monotonic() > deadline:
+                    raise TokvizError(f"The download took over {seconds} seconds.")
+                yield chunk
+                if progress:
+                    progress(received, total)
+        except urllib3.exceptions.HTTPError as error:
             raise TokvizError(f"The download from {host} stalled or was cut off.") from error
+    if byte_range and received < most:
+        raise TokvizError(f"The file on {host} is shorter than its header says.")
 
 
 def download(
@@ -76,21 +103,11 @@ def download(
     headers: Mapping[str, str] | None = None,
     progress: Progress | None = None,
 ) -> None:
-    deadline = time.monotonic() + limits.DOWNLOAD_SECONDS
-    digest, received = hashlib.sha256(), 0
-    with open_url(url, headers) as response, atomic_file(target) as file:
-        if "text/html" in response.headers.get("Content-Type", ""):
-            raise TokvizError("The server sent a web page instead of the file.")
-        total = int(response.headers.get("Content-Length", 0)) or None
-        # read1 returns what has arrived, so a trickle can't outlast the deadline.
-        while chunk := response.raw.read1(1 << 18, decode_content=True):
-            received += len(chunk)
-            limits.check_size("The file", max(received, total or 0), limits.TOKENIZER_FILE_BYTES)
-            if time.monotonic() > deadline:
-                raise TokvizError(f"The download took over {limits.DOWNLOAD_SECONDS} seconds.")
+    chunks, digest = receive(url, headers or {}, progress), hashlib.sha256()
+    first = next(chunks, b"")  # A refusal then leaves no folder behind.
+    with atomic_file(target) as file:
+        for chunk in chain([first], chunks):
             digest.update(chunk)
             file.write(chunk)
-            if progress:
-                progress(received, total)
         if sha256 and digest.hexdigest() != sha256:
             raise TokvizError("The downloaded file has the wrong SHA-256, so it was discarded.")

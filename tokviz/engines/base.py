@@ -108,6 +108,11 @@ class Engine(ABC):
         for index, part in enumerate(self.special_pattern.split(text) if parse_special else [text]):
             yield part, self.specials[part] if index % 2 else None
 
+    def encode_flat(self, texts: Sequence[str], parse_special: bool) -> tuple[Ints, Ints]:
+        """The IDs of many short texts end to end, and how many each has."""
+        encoded = self.encode(texts, parse_special)
+        return np.concatenate(encoded), np.fromiter(map(len, encoded), np.int64)
+
     def locate(self, texts: Sequence[str], parse_special: bool) -> Located:
         """IDs with offsets, for texts that their tokens don't spell.
 

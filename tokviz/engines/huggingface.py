@@ -107,7 +107,7 @@ class HuggingFaceEngine(Engine):
     ) -> tuple[Any, Ints, Ints]:
         def run(tokenizer: Tokenizer) -> tuple[Any, Ints, Ints]:
             encodings = getattr(tokenizer, method)(texts, add_special_tokens=False)
-            ids = np.fromiter(chain.from_iterable([found.ids for found in encodings]), np.int32)
+            ids = np.fromiter(chain.from_iterable(found.ids for found in encodings), np.int32)
             return encodings, ids, np.fromiter(map(len, encodings), np.int64, len(texts))
 
         result = run(self.tokenizer)
@@ -129,8 +129,11 @@ class HuggingFaceEngine(Engine):
             return spelling in "".join(texts).lower()
         return bool(found)
 
+    def encode_flat(self, texts: Sequence[str], parse_special: bool) -> tuple[Ints, Ints]:
+        return self._run("encode_batch_fast", texts, parse_special)[1:]
+
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
-        _, ids, counts = self._run("encode_batch_fast", texts, parse_special)
+        ids, counts = self.encode_flat(texts, parse_special)
         return np.split(ids, np.cumsum(counts)[:-1]) if len(texts) > 1 else [ids]
 
     def locate(self, texts: Sequence[str], parse_special: bool) -> Located:
@@ -143,7 +146,7 @@ class HuggingFaceEngine(Engine):
                     skipped[index] = count = len(list(takewhile(self._is_deleted, text)))
                     texts[index] = text[count:]
         encodings, ids, counts = self._run("encode_batch", texts, parse_special)
-        pairs = chain.from_iterable([found.offsets for found in encodings])
+        pairs = chain.from_iterable(found.offsets for found in encodings)
         offsets = np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(ids))
         starts, ends = offsets.reshape(-1, 2).T + np.repeat(skipped, counts)
         return Located(ids, starts, ends, counts)

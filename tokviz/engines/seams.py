@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tokviz.columns import Flags, Ints
+from tokviz.columns import ByteColumn, Flags, Ints
 
 # Every character that Python, Rust or Oniguruma calls whitespace, and SentencePiece's mark for it.
 WHITESPACE = (
@@ -51,12 +51,23 @@ class Seams:
             blocked[ending[-2] if len(ending) > 1 else slice(None), ending[-1]] = True
         return blocked.ravel()
 
-    def spaces(self, data: bytes) -> Ints:
+    def _allows_space_at(self, values: Ints, positions: Ints) -> Flags:
+        endings = values[positions - 2].astype(np.uint16) << 8 | values[positions - 1]
+        return ~self._blocked_endings[endings]
+
+    def spaces(self, data: bytes, but_not: Ints) -> Ints:
         """The byte offset of every seam before a space."""
-        values = np.frombuffer(data, np.uint8)
-        spaces = np.flatnonzero((values[2:] == 0x20) & (values[1:-1] != 0x20))
-        endings = values[spaces].astype(np.uint16) << 8 | values[1:][spaces]
-        return spaces[~self._blocked_endings[endings]] + 2
+        values = np.frombuffer(data + b"\0", np.uint8)
+        is_space = values == 0x20
+        is_space[1:] &= values[:-1] != 0x20
+        is_space[but_not] = False
+        spaces = np.flatnonzero(is_space)
+        return spaces[self._allows_space_at(values, spaces)]
+
+    def can_follow(self, words: ByteColumn) -> Flags:
+        """After which words a space would be a seam."""
+        values = np.frombuffer(words.data + b"\0\0", np.uint8)
+        return (words.lengths > 0) & self._allows_space_at(values, words.offsets[1:])
 
     def last(self, text: str) -> int:
         """The last seam in `text`, or 0."""

@@ -1,0 +1,59 @@
+"""The `models` extra, on small real models."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+import tokviz
+from tests.support import load
+from tokviz.analysis import language_models
+
+
+@cache
+def model(name, weights=None):
+    pytest.importorskip("sentence_transformers", reason="needs the models extra")
+    return tokviz.LanguageModel(load(name), weights)
+
+
+def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
+    monkeypatch.setattr(language_models, "find_spec", lambda name: None)
+    with pytest.raises(tokviz.TokvizError, match=r"pip install '\.\[models\]'"):
+        tokviz.embed_texts(["a"])
+
+
+def test_a_words_vector_depends_on_its_sentence():
+    bert = model("bert")
+    assert bert.contextual("river bank")[1].shape == (4, 768)
+    sentences = [
+        "They fished from the river bank.",
+        "The bank of the stream was muddy.",
+        "She went to a savings bank.",
+    ]
+    similar = language_models.similarities(bert.word_vectors("bank", sentences))
+    assert similar[0, 1] > similar[0, 2]
+    with pytest.raises(tokviz.TokvizError, match="doesn't predict"):
+        bert.repeat(5)
+
+
+def test_generation_agrees_with_the_probabilities():
+    gpt2 = model("gpt2")
+    prompt = load("gpt2").tokenize("one, two, three,")
+    ids, probabilities = zip(*gpt2.generate(prompt, 3), strict=True)
+    assert load("gpt2").decode(ids) == " four, five"
+    scored = gpt2.probabilities(load("gpt2").from_ids([*prompt.ids, *ids]))
+    assert np.isnan(scored[0]) and scored[-3:] == pytest.approx(probabilities, abs=1e-4)
+
+
+def test_a_glitch_token_cannot_be_repeated():
+    assert model("gpt2").repeat(40241)["confirmed"]
+    for ordinary in (3290, 23282, 1634):
+        assert not model("gpt2").repeat(ordinary)["confirmed"]
+
+
+def test_whole_texts():
+    pytest.importorskip("sentence_transformers", reason="needs the models extra")
+    found = tokviz.embed_texts(["A dog barks.", "A puppy is yapping.", "Tax law " * 300])
+    assert found.vectors.shape == (3, 768)
+    assert found.similarities[0, 1] > found.similarities[0, 2]
+    assert found.truncated == [False, False, True]

@@ -1,0 +1,80 @@
+"""Tokens that a model may never have learned, by the indicators of Land and Bartolo (2024)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tokviz.analysis.embedding_table import Embeddings, Vectors
+from tokviz.analysis.vocabulary_index import index_of
+from tokviz.columns import Ints
+from tokviz.engines.base import Kind
+
+CANDIDATE_SHARE = 0.02
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Glitches:
+    table: Embeddings
+    # What the indicator is for this model, in words.
+    method: str
+    # For each ID. Low means under-trained.
+    indicator: Vectors
+    centroid_distance: Vectors
+    # IDs, lowest indicator first.
+    candidates: Ints
+
+    def __repr__(self) -> str:
+        return f"<Glitches of {self.table.tokenizer.name}: {len(self.candidates):,} candidates>"
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"{self.method} Mean {self.indicator.mean():.3f}, standard deviation "
+            f"{self.indicator.std():.3f}. The {len(self.candidates):,} candidates are the lowest "
+            f"{CANDIDATE_SHARE:.0%}, without bytes, special tokens, parts of characters and "
+            "unreachable entries. A candidate is a suspect, not a finding."
+        )
+
+    def rows(self, count: int | None = None) -> list[dict[str, Any]]:
+        return [
+            {
+                "id": id_,
+                "text": self.table.tokenizer.vocabulary.text(id_),
+                "indicator": float(self.indicator[id_]),
+                "centroid_distance": float(self.centroid_distance[id_]),
+            }
+            for id_ in self.candidates[:count].tolist()
+        ]
+
+
+def _known_unused(table: Embeddings) -> Ints:
+    """Bytes from F5 up, which UTF-8 never has, or else the entries marked as unused."""
+    vocabulary, rows = table.tokenizer.vocabulary, len(table.vectors)
+    kinds = vocabulary.kinds[:rows]
+    impossible = (kinds == Kind.BYTE) & (vocabulary.spellings.first_bytes[:rows] >= 0xF5)
+    return np.flatnonzero(impossible if impossible.any() else kinds == Kind.UNUSED)
+
+
+def glitches(table: Embeddings) -> Glitches:
+    vectors, unused = table.vectors, _known_unused(table)
+    centroid = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    squared = table.norms**2 - 2 * (vectors @ centroid) + centroid @ centroid
+    distance = np.sqrt(np.maximum(squared, 0))
+    if not table.tied:
+        indicator, method = table.norms, "The indicator is the length of the input vector."
+    elif len(unused):
+        indicator = 1 - table.cosines(vectors[unused].mean(axis=0))
+        method = f"The indicator is 1 minus the cosine to the mean of {len(unused):,} known-unused tokens."
+    else:
+        indicator = distance
+        method = (
+            "This vocabulary has no known-unused tokens to refer to, so the published indicator "
+            "can't be used. The distance to the centroid stands in, and is weaker evidence."
+        )
+    vocabulary = table.tokenizer.vocabulary
+    ordinary = np.isin(vocabulary.kinds, (Kind.LEARNED, Kind.CHARACTER, Kind.ADDED))
+    eligible = ordinary & ~vocabulary.partial & ~index_of(table.tokenizer).unreachable
+    ids = np.flatnonzero(eligible[: len(vectors)])
+    lowest = np.argsort(indicator[ids], kind="stable")[: int(np.ceil(CANDIDATE_SHARE * len(ids)))]
+    return Glitches(table, method, indicator, distance, ids[lowest])

@@ -1,0 +1,186 @@
+"""What the model itself makes of tokens. This needs the `models` extra."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tokviz import limits
+from tokviz.analysis.embedding_table import Vectors, Weights, check_rows, unit, weights_of
+from tokviz.columns import Floats
+from tokviz.errors import TokvizError, reported_as
+from tokviz.loading import load
+from tokviz.tokenization import Tokenization
+
+SENTENCE_MODEL = "sentence-transformers/all-mpnet-base-v2"
+# Land and Bartolo's threshold for a token that a model can't repeat.
+_UNREPEATABLE = 0.01
+_EXAMPLES = (" apple", "Zq", " river", "ness")
+
+
+def check_extra() -> None:
+    if not (find_spec("torch") and find_spec("sentence_transformers")):
+        raise TokvizError(
+            "Running a model needs PyTorch and sentence-transformers. In the tokviz checkout, run: "
+            ".venv/bin/pip install '.[models]'"
+        )
+
+
+def _cached_first(build: Callable[..., Any], name: str, **options: Any) -> Any:
+    """Ask the Hub only for what isn't on this machine, so that there is no waiting offline."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    with reported_as(f"Can't load the model {name}."):
+        try:
+            return build(name, local_files_only=True, trust_remote_code=False, **options)
+        except (OSError, ValueError):
+            return build(name, trust_remote_code=False, **options)
+
+
+class LanguageModel:
+    """The model that uses `tokenizer`, from the tokenizer's own repository or from `weights`."""
+
+    def __init__(self, tokenizer: Any, weights: Weights = None) -> None:
+        check_extra()
+        import torch
+        from transformers import AutoConfig, AutoModel, AutoModelForCausalLM
+
+        self.tokenizer = load(tokenizer)
+        source = weights_of(self.tokenizer, weights)
+        name, revision = (
+            (str(source), None) if isinstance(source, Path) else (source.id, source.revision)
+        )
+        config = _cached_first(AutoConfig.from_pretrained, name, revision=revision)
+        self.is_causal = "".join(config.architectures or ()).endswith(
+            ("ForCausalLM", "LMHeadModel")
+        )
+        build = (AutoModelForCausalLM if self.is_causal else AutoModel).from_pretrained
+        model = _cached_first(
+            build, name, revision=revision, use_safetensors=True, dtype=torch.float32
+        )
+        check_rows(self.tokenizer, model.get_input_embeddings().num_embeddings)
+        self._model = (model.get_encoder() if config.is_encoder_decoder else model).requires_grad_(
+            False
+        )
+        # RoBERTa's count of positions includes two that it keeps for itself.
+        self._context = min(
+            getattr(config, "max_position_embeddings", 512) // 8 * 8, limits.MODEL_TOKENS
+        )
+
+    def _run(self, ids: Sequence[int], **options: Any) -> Any:
+        import torch
+
+        if not 0 < len(ids) <= self._context:
+            raise TokvizError(
+                f"The model takes 1 to {self._context:,} tokens here, not {len(ids):,}."
+            )
+        return self._model(torch.tensor([ids]), **options)
+
+    def _check_causal(self) -> None:
+        if not self.is_causal:
+            raise TokvizError(
+                f"{self.tokenizer.name}'s model doesn't predict the next token. Try gpt2."
+            )
+
+    def contextual(self, text: str) -> tuple[Tokenization, Vectors]:
+        """The tokens, and the last layer's vector for each."""
+        tokens = self.tokenizer.tokenize(text, add_special=True)
+        return tokens, self._run(tokens.ids.tolist(), output_hidden_states=True).hidden_states[-1][
+            0
+        ].numpy()
+
+    def word_vectors(self, word: str, sentences: Sequence[str]) -> Vectors:
+        """For each sentence, the mean contextual vector of `word` where it first appears."""
+        vectors = []
+        for sentence in sentences:
+            tokens, found = self.contextual(sentence)
+            start = sentence.find(word)
+            inside = (tokens.starts < start + len(word)) & (tokens.ends > start)
+            if start < 0 or not inside.any():
+                raise TokvizError(f"{word!r} is not in {sentence!r}.")
+            vectors.append(found[inside].mean(axis=0))
+        return np.array(vectors)
+
+    def probabilities(self, tokens: Tokenization) -> Floats:
+        """The probability that the model gave each token, after those before. The first has none."""
+        self._check_causal()
+        predicted = self._run(tokens.ids.tolist()).logits[0, :-1].softmax(-1).numpy()
+        return np.append(np.nan, predicted[np.arange(len(predicted)), tokens.ids[1:]])
+
+    def generate(self, tokens: Tokenization, count: int = 20) -> Iterator[tuple[int, float]]:
+        """Continue with the likeliest token each time. Yields each ID with its probability."""
+        self._check_causal()
+        fresh, memory = tokens.ids.tolist(), None
+        for _ in range(min(count, self._context - len(tokens))):
+            output = self._run(fresh, past_key_values=memory, use_cache=True)
+            predicted = output.logits[0, -1].softmax(-1)[: len(self.tokenizer.vocabulary.kinds)]
+            fresh, memory = [int(predicted.argmax())], output.past_key_values
+            yield fresh[0], float(predicted.max())
+            if fresh[0] in self.tokenizer.engine.specials.values():
+                return
+
+    def repeat(self, id_: int) -> dict[str, Any]:
+        """Ask the model to repeat a token, after examples. One that it never learned, it can't."""
+        self._check_causal()
+        self.tokenizer.from_ids([id_])
+
+        def encode(text: str) -> list[int]:
+            return self.tokenizer.encode(text).tolist()
+
+        shown = "".join(f"Say:{word}\nSaid:{word}\nSaid:{word}\n" for word in _EXAMPLES)
+        prompt = [*self.tokenizer.engine.prefix, *encode(f"{shown}Say:"), id_, *encode("\nSaid:")]
+        predicted = self._run([*prompt, id_, *encode("\nSaid:")]).logits[0, -1].softmax(-1)
+        said = int(predicted[: len(self.tokenizer.vocabulary.kinds)].argmax())
+        return {
+            "repeat_probability": float(predicted[id_]),
+            "said": self.tokenizer.vocabulary.text(said),
+            "confirmed": float(predicted[id_]) < _UNREPEATABLE,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class TextVectors:
+    vectors: Vectors
+    # Each text's length in the model's tokens, and the most that the model reads.
+    tokens: list[int]
+    limit: int
+
+    @property
+    def truncated(self) -> list[bool]:
+        return [count > self.limit for count in self.tokens]
+
+    @property
+    def similarities(self) -> Vectors:
+        return similarities(self.vectors)
+
+
+def similarities(vectors: Vectors) -> Vectors:
+    """The cosine of each vector to each."""
+    return unit(vectors) @ unit(vectors).T
+
+
+@lru_cache(maxsize=1)
+def _sentence_model(name: str) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    return _cached_first(
+        SentenceTransformer, name, device="cpu", model_kwargs={"use_safetensors": True}
+    )
+
+
+def embed_texts(texts: Sequence[str], model: str = SENTENCE_MODEL) -> TextVectors:
+    """One vector for each whole text."""
+    check_extra()
+    if isinstance(texts, str) or not 0 < len(texts) <= limits.EMBEDDED_TEXTS:
+        raise TokvizError(f"Give a list of 1 to {limits.EMBEDDED_TEXTS} texts.")
+    encoder = _sentence_model(model)
+    tokenizer = load(encoder.tokenizer)
+    counts = [tokenizer.count(text, add_special=True, parse_special=True) for text in texts]
+    return TextVectors(
+        encoder.encode(list(texts), show_progress_bar=False), counts, encoder.max_seq_length
+    )

@@ -1,0 +1,148 @@
+"""How many more tokens each language takes to say the same thing."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tokviz import limits
+from tokviz.analysis.corpus_files import Corpus
+from tokviz.engines.base import Kind
+from tokviz.errors import TokvizError
+from tokviz.loading import load_all
+from tokviz.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ENGLISH = re.compile(r"(en|eng|english)([_.-].*)?", re.IGNORECASE)
+# With more of its characters than this lost as unknown, a count says nothing of a language's cost.
+LOST_SHARE = 0.01
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Premiums:
+    texts: dict[str, str]
+    baseline: str
+    # One for each language and tokenizer.
+    rows: list[dict[str, Any]]
+
+    def __repr__(self) -> str:
+        return f"<Premiums of {len(self.texts)} languages over {self.baseline}>"
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows)
+
+    def order(self, tokenizer: str | None = None) -> list[str]:
+        """Languages from cheap to dear, by one tokenizer or on average. Unranked ones go last."""
+
+        def mean(language: str) -> float:
+            own = (r for r in self.rows if r["language"] == language and r["rank"])
+            premiums = [row["premium"] for row in own if tokenizer in (None, row["tokenizer"])]
+            return sum(premiums) / len(premiums) if premiums else float("inf")
+
+        return sorted(self.texts, key=mean)
+
+
+def sample_translations() -> dict[str, str]:
+    """One passage, written in English for tokviz and model-translated into other languages."""
+    return tomllib.loads(Path(__file__).with_name("passage.toml").read_text("utf-8"))
+
+
+def read_translations(corpus: Corpus) -> dict[str, str]:
+    """A file for each language, named by its stem, or a table with a column for each."""
+    texts: dict[str, str] = {}
+
+    def add(language: str, pieces: Iterable[str]) -> None:
+        if language in texts:
+            raise TokvizError(f"Two files or columns are called {language!r}. Rename one.")
+        held, size = [], 0
+        for piece in pieces:
+            held.append(piece)
+            size += len(piece)
+            limits.check_size(language, size, limits.APP_TEXT_BYTES, "Use `tokviz profile`.")
+        texts[language] = "".join(held)
+
+    for name in corpus.files:
+        if Path(name).name.startswith("."):
+            continue
+        if not corpus.is_table(name):
+            add(Path(name.removesuffix(".gz")).stem, corpus.text(name))
+            continue
+        columns: list[str] = []
+        rows = list(corpus.rows(name, lambda found: columns.extend(found) or found, lambda _: None))  # noqa: B023
+        for language, cells in zip(columns, zip(*rows, strict=True), strict=False):
+            if "" in cells:
+                raise TokvizError(
+                    f"{name}, row {cells.index('') + 1:,}, has no text under {language!r}."
+                )
+            add(language, ["\n".join(cells)])
+    return texts
+
+
+def _baseline(names: list[str], wanted: str | None) -> str:
+    matching = [
+        n for n in names if (n.lower() == wanted.lower() if wanted else _ENGLISH.fullmatch(n))
+    ]
+    if not matching:
+        problem = (
+            f"No language is called {wanted!r}"
+            if wanted
+            else "None of the languages is named as English"
+        )
+        raise TokvizError(f"{problem}. Choose a baseline (--baseline) from {', '.join(names)}.")
+    return matching[0]
+
+
+def _count(tokenizer: Tokenizer, text: str) -> tuple[int, float]:
+    """A text's tokens, and the share of its characters that became unknown."""
+    tokens = tokenizer.tokenize(text)
+    unknown = tokenizer.vocabulary.kinds[tokens.ids] == Kind.UNKNOWN
+    return len(tokens), int((tokens.ends - tokens.starts)[unknown].sum()) / len(text)
+
+
+def languages(
+    translations: Mapping[str, str] | Corpus | str | os.PathLike[str] | None,
+    tokenizers: Iterable[Any],
+    *,
+    baseline: str | None = None,
+) -> Premiums:
+    """Each language's tokens over the baseline's, for translations of one text.
+
+    `translations` are texts by language, a folder, a table, or None for the built-in passage.
+    """
+    if translations is None:
+        translations = sample_translations()
+    elif not isinstance(translations, Mapping):
+        translations = read_translations(
+            translations if isinstance(translations, Corpus) else Corpus(translations)
+        )
+    texts = dict(translations)
+    if not texts:
+        raise TokvizError("There are no translations. Give a file, or a column, for each language.")
+    if empty := [language for language, text in texts.items() if not text.strip()]:
+        raise TokvizError(f"The text for {empty[0]} is empty.")
+    base, rows = _baseline(list(texts), baseline), []
+    for tokenizer in load_all(tokenizers):
+        counts = {language: _count(tokenizer, text) for language, text in texts.items()}
+        base_tokens, base_lost = counts[base]
+        ranked = sorted(count for count, lost in counts.values() if lost <= LOST_SHARE)
+        for language, (count, lost) in counts.items():
+            lossy = max(lost, base_lost) > LOST_SHARE
+            rows.append(
+                {
+                    "language": language,
+                    "tokenizer": tokenizer.name,
+                    "tokens": count,
+                    "premium": count / base_tokens if base_tokens else None,
+                    "unknown_share": lost,
+                    "lossy": lossy,
+                    "rank": None if lossy or not base_tokens else ranked.index(count) + 1,
+                }
+            )
+    return Premiums(texts, base, rows)

@@ -1,0 +1,78 @@
+"""Run a tokenizer over a corpus of any size."""
+
+import os
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+from tokviz import parts as text_parts
+from tokviz.analysis.corpus_files import Corpus, Document
+from tokviz.analysis.profiles import Profile
+from tokviz.analysis.tallies import Tally, tally
+from tokviz.catalog.download import Progress
+from tokviz.errors import TokvizError
+from tokviz.loading import load
+from tokviz.parts import Part, in_order
+from tokviz.tokenizer import Tokenizer
+
+# What a document costs beyond its text, so that a job of tiny ones stays small too.
+_OVERHEAD_CHARACTERS = 50
+_TALLIES_HELD = 12
+
+
+def _jobs(tokenizer: Tokenizer, documents: Iterable[Document]) -> Iterator[list[Part]]:
+    """Short documents gathered together, and long ones cut apart."""
+    job: list[Part] = []
+    size, most = 0, text_parts.PART_CHARACTERS
+    for document in documents:
+        is_short = isinstance(document, str) and len(document) < most
+        pieces: Any = document if isinstance(document, Iterator) else [document]
+        for part in [Part(pieces[0])] if is_short else tokenizer.parts(pieces):
+            if job and size + len(part.text) > most:
+                yield job
+                job, size = [], 0
+            job.append(part)
+            size += len(part.text) + _OVERHEAD_CHARACTERS
+    if job:
+        yield job
+
+
+def profile(
+    corpus: Corpus | os.PathLike[str] | Iterable[str],
+    tokenizer: Any,
+    *,
+    parse_special: bool = False,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Profile:
+    """Profile a `Corpus`, a `Path`, or any iterable of documents.
+
+    It runs on threads, or on `executor`. `progress` is called with the bytes of a corpus read.
+    """
+    if isinstance(corpus, str):
+        raise TokvizError("Give documents as a list, and a path as tokviz.Corpus(path).")
+    corpus = Corpus(corpus) if isinstance(corpus, os.PathLike) else corpus
+    tokenizer = load(tokenizer)
+    documents = corpus.documents(progress) if isinstance(corpus, Corpus) else corpus
+    continuing: deque[list[bool]] = deque()
+
+    def noted(job: list[Part]) -> list[Part]:
+        continuing.append([part.continues for part in job])
+        return job
+
+    tallies: list[Tally] = []
+    lengths: Counter[int] = Counter()
+    length = None
+    work = partial(tally, tokenizer, parse_special)
+    for found, counts in in_order(work, map(noted, _jobs(tokenizer, documents)), executor):
+        tallies = [Tally.sum(tallies), found] if len(tallies) > _TALLIES_HELD else [*tallies, found]
+        for continues, count in zip(continuing.popleft(), counts.tolist(), strict=True):
+            if length is not None and not continues:
+                lengths[length] += 1
+            length = count + (length if continues else 0)
+    if length is None:
+        raise TokvizError("The corpus has no documents.")
+    lengths[length] += 1
+    return Profile(tokenizer, Tally.sum(tallies)._replace(lengths=lengths))

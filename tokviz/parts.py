@@ -1,0 +1,81 @@
+"""Cut a text of any length into parts that encode independently, and work on them in parallel."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from tokviz import limits
+from tokviz.engines.base import THREADS, Engine
+from tokviz.errors import TokvizError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+# Characters worked on at a time. Larger parts repeat more words, and take more memory.
+PART_CHARACTERS = 2_000_000
+# Each part in work holds memory, and the engines spread one part over further cores themselves.
+_PARTS_IN_WORK = min(THREADS, 3)
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+class Part(NamedTuple):
+    """A stretch of a text that can be encoded on its own."""
+
+    text: str
+    # Whether it follows a seam, rather than starting the text.
+    continues: bool = False
+
+
+def cut_into_parts(engine: Engine, pieces: Iterable[str]) -> Iterator[Part]:
+    """Regroup a text that arrives in arbitrary `pieces` into parts that end at seams."""
+    held: list[str] = []
+    size, continues = 0, False
+    for piece in pieces:
+        if not isinstance(piece, str):
+            raise TokvizError(f"The text must be a str, not {type(piece).__name__}.")
+        step = PART_CHARACTERS // 4
+        for start in range(0, len(piece), step):
+            latest = piece[start : start + step]
+            size += len(latest)
+            if size > PART_CHARACTERS and engine.seams and (seam := engine.seams.last(latest)):
+                yield Part("".join([*held, latest[:seam]]), continues)
+                held, latest, continues = [], latest[seam:], True
+                size = len(latest)
+            held.append(latest)
+            if size > limits.UNCUT_TEXT_CHARACTERS:
+                raise TokvizError(
+                    f"The text runs for over {limits.UNCUT_TEXT_CHARACTERS:,} characters with no "
+                    "place where this tokenizer is known to be safe to cut. Split it into files."
+                )
+    yield Part("".join(held), continues)
+
+
+def in_order(
+    work: Callable[[Job], Result], jobs: Iterable[Job], executor: "Executor | None" = None
+) -> Iterator[Result]:
+    """`map` on threads or on `executor`, reading only a few jobs ahead."""
+    jobs = iter(jobs)
+    opening = list(islice(jobs, 2))
+    if len(opening) < 2 and executor is None:
+        yield from map(work, opening)
+        return
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = executor or ThreadPoolExecutor(_PARTS_IN_WORK)
+    ahead = limits.EXECUTOR_JOBS if executor else _PARTS_IN_WORK
+    running: deque[Future[Result]] = deque()
+    try:
+        for job in chain(opening, jobs):
+            running.append(pool.submit(work, job))
+            if len(running) > ahead:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
+        if executor is None:
+            pool.shutdown(wait=False)
