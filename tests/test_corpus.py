@@ -170,7 +170,7 @@ def test_unknowns_do_not_look_cheap():
 
 def test_a_column_for_each_language():
     corpus = tokviz.Corpus({"a.csv": b"n;fr;de\n1;Bonjour;Guten Tag\n2;Merci;Danke\n"})
-    with pytest.raises(tokviz.TokvizError, match="--baseline. from fr, de"):
+    with pytest.raises(tokviz.TokvizError, match=r"--baseline\) from fr, de"):
         tokviz.languages(corpus, [load("gpt2")])
     premiums = tokviz.languages(corpus, [load("gpt2")], baseline="DE")
     assert (premiums.baseline, premiums.texts) == (

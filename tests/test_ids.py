@@ -118,7 +118,7 @@ def test_inputs_that_have_broken_other_tools(name):
         tokens = load(name).tokenize(text, parse_special=parses)
         assert tokens.ids.tolist() == encode(text)
         check_spans(tokens)
-    with pytest.raises(tokviz.TokvizError, match="lone surrogate, U.D83D, at character 1"):
+    with pytest.raises(tokviz.TokvizError, match=r"lone surrogate, U\+D83D, at character 1"):
         load(name).tokenize("a\ud83d")
 
 

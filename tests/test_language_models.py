@@ -37,12 +37,12 @@ def test_a_words_vector_depends_on_its_sentence():
 
 
 def test_generation_agrees_with_the_probabilities():
-    gpt2 = model("gpt2")
-    prompt = load("gpt2").tokenize("one, two, three,")
-    ids, probabilities = zip(*gpt2.generate(prompt, 3), strict=True)
-    assert load("gpt2").decode(ids) == " four, five"
-    scored = gpt2.probabilities(load("gpt2").from_ids([*prompt.ids, *ids]))
-    assert np.isnan(scored[0]) and scored[-3:] == pytest.approx(probabilities, abs=1e-4)
+    steps = list(model("gpt2").predict("one, two, three,", generate=3))
+    assert [int(step.generated.sum()) for step in steps] == [0, 1, 2, 3]
+    assert steps[-1].tokens.text == "one, two, three, four, five"
+    (scored,) = model("gpt2").predict(steps[-1].tokens.text)
+    assert np.isnan(scored.probabilities[0])
+    assert scored.probabilities[1:] == pytest.approx(steps[-1].probabilities[1:], abs=1e-4)
 
 
 def test_a_glitch_token_cannot_be_repeated():

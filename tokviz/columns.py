@@ -23,7 +23,7 @@ Flags = NDArray[np.bool_]
 _FEW = 20_000
 
 
-def offsets_of(lengths: Ints) -> Ints:
+def offsets_of(lengths: Ints | Flags) -> Ints:
     """[2, 3] -> [0, 2, 5]"""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])

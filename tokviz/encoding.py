@@ -105,11 +105,11 @@ def encode_words(engine: Engine, words: Words, parse_special: bool, *, spans: bo
     if not len(failed):
         return found
     redone = _encode_singly(engine, distinct.take(failed), follows[failed], parse_special, spans)
-    both = WordTokens(*map(np.hstack, zip(found[:3], redone[:3], strict=True)), verbatim=False)
+    ids, counts, in_words = map(np.hstack, zip(found[:3], redone[:3], strict=True))
     order = np.arange(len(distinct))
     order[failed] = len(distinct) + np.arange(len(failed))
-    picked = both.of(order)
-    return WordTokens(both.ids[picked], both.counts[order], both.spans[:, picked], verbatim=False)
+    picked = ranges(offsets_of(counts)[order], counts[order])
+    return WordTokens(ids[picked], counts[order], in_words[:, picked], verbatim=False)
 
 
 def _lead_in(engine: Engine) -> tuple[str, int]:

@@ -73,7 +73,8 @@ def load_named(
         except formats.PatternNeededError:
             raise
         except TokvizError as error:
-            raise TokvizError(f"{error} Delete {folder} to download it afresh.") from error
+            repo.discard_tokenizer()
+            raise TokvizError(f"Can't load {name}. {error}") from error
     raise unknown_name(name, local_names())
 
 

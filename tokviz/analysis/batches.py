@@ -25,10 +25,6 @@ _PAD_SPELLINGS = (
 )
 
 
-class PadTokenNeededError(TokvizError):
-    """Rows need padding, and the tokenizer has nothing to pad with."""
-
-
 @dataclass(frozen=True, eq=False)
 class Batch:
     tokenizer: Tokenizer
@@ -43,6 +39,15 @@ class Batch:
     def padding_share(self) -> float:
         cells = sum(map(len, self.attention_mask))
         return 1 - sum(map(sum, self.attention_mask)) / cells if cells else 0.0
+
+    def rows(self) -> list[dict[str, int]]:
+        """One for each cell of the grid."""
+        lines = zip(self.input_ids, self.attention_mask, self.token_type_ids, strict=True)
+        return [
+            {"row": row, "position": position, "id": id_, "attention": mask, "type_id": type_id}
+            for row, line in enumerate(lines)
+            for position, (id_, mask, type_id) in enumerate(zip(*line, strict=True))
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         names = ("input_ids", "attention_mask", "token_type_ids", "cut", "padding_share")
@@ -59,15 +64,21 @@ def tokenizer_settings(tokenizer: Tokenizer) -> dict[str, Any]:
         }
 
 
+def own_pad_token(tokenizer: Tokenizer) -> str | None:
+    # The usual spellings come first, because they need no download.
+    usual = next(filter(tokenizer.engine.specials.__contains__, _PAD_SPELLINGS), None)
+    try:
+        return usual or tokenizer_settings(tokenizer).get("pad_token")
+    except TokvizError:  # Offline, the user can still be asked for one.
+        return None
+
+
 def _pad_id(tokenizer: Tokenizer, pad_token: str | int | None) -> int:
     specials = tokenizer.engine.specials
-    if pad_token is None:
-        # The usual spellings come first, because they need no download.
-        pad_token = next(filter(specials.__contains__, _PAD_SPELLINGS), None)
-        pad_token = pad_token or tokenizer_settings(tokenizer).get("pad_token")
+    pad_token = own_pad_token(tokenizer) if pad_token is None else pad_token
     if pad_token is None:
         example = f", such as {next(iter(specials))}" if specials else ""
-        raise PadTokenNeededError(
+        raise TokvizError(
             f"{tokenizer.name} has no pad token. Choose one to pad with (--pad-token){example}."
         )
     if isinstance(pad_token, int) or pad_token.isdecimal():
@@ -79,7 +90,7 @@ def _pad_id(tokenizer: Tokenizer, pad_token: str | int | None) -> int:
 
 
 def _kept_lengths(lengths: list[int], room: int) -> list[int]:
-    """Take from the longer text first, as tokenizers does. On a tie the second keeps the odd one."""
+    """Cut the longer text first, as tokenizers does. On a tie the second keeps the odd one."""
     if sum(lengths) <= room or len(lengths) == 1:
         return [min(length, room) for length in lengths]
     shorter = min(*lengths, room // 2)

@@ -66,7 +66,8 @@ def parse_messages(source: str) -> list[Message]:
 def _checked(messages: Any) -> list[Message]:
     if not isinstance(messages, list) or not 0 < len(messages) <= limits.CHAT_MESSAGES:
         raise TokvizError(
-            f'Give a list of 1 to {limits.CHAT_MESSAGES} messages, such as [{{"role": "user", "content": "Hi"}}].'
+            f"Give a list of 1 to {limits.CHAT_MESSAGES} messages, such as "
+            f'[{{"role": "user", "content": "Hi"}}].'
         )
     checked = []
     for number, message in enumerate(messages, 1):

@@ -111,7 +111,10 @@ class Corpus:
                 raise
 
     def rows(
-        self, name: str, choose: Callable[[list[str]], list[str]], report: Callable[[int], None]
+        self,
+        name: str,
+        choose: Callable[[list[str]], list[str]],
+        report: Callable[[int], None] = lambda _: None,
     ) -> Iterator[list[str]]:
         reader = TableReader(name, choose, self._column, self._note, self._reject)
         if format_of(name) in _SEPARATORS:

@@ -65,7 +65,10 @@ def glitches(table: Embeddings) -> Glitches:
         indicator, method = table.norms, "The indicator is the length of the input vector."
     elif len(unused):
         indicator = 1 - table.cosines(vectors[unused].mean(axis=0))
-        method = f"The indicator is 1 minus the cosine to the mean of {len(unused):,} known-unused tokens."
+        method = (
+            f"The indicator is 1 minus the cosine to the mean of {len(unused):,} "
+            "known-unused tokens."
+        )
     else:
         indicator = distance
         method = (

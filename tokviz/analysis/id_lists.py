@@ -8,7 +8,7 @@ from tokviz.errors import TokvizError
 _WRAPPING = re.compile(
     r"""\b(?:shape|size)=\([\d, ]*\) | \b(?:dtype|device)=[\w.:'"]+ | \bnumpy=
     | \b(?:tf\.Tensor:?|(?:\w+\.)?(?:tensor|array|u?int(?:16|32|64))(?=\())
-    | ['"]?\b(?:input_ids|ids|tokens)\b['"]?\s*[:=]?""",
+    | ['"]?\b(?:input_ids|ids?|tokens)\b['"]?\s*[:=]?""",
     re.VERBOSE | re.IGNORECASE,
 )
 # A printed encoding goes on with masks, which are not IDs.

@@ -1,17 +1,18 @@
 """What the model itself makes of tokens. This needs the `models` extra."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tokviz import limits
 from tokviz.analysis.embedding_table import Vectors, Weights, check_rows, unit, weights_of
-from tokviz.columns import Floats
+from tokviz.columns import Flags, Floats
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
 from tokviz.tokenization import Tokenization
@@ -30,16 +31,30 @@ def check_extra() -> None:
         )
 
 
+def _check_count(texts: Sequence[str]) -> None:
+    if isinstance(texts, str) or not 0 < len(texts) <= limits.EMBEDDED_TEXTS:
+        raise TokvizError(f"Give a list of 1 to {limits.EMBEDDED_TEXTS} texts.")
+
+
 def _cached_first(build: Callable[..., Any], name: str, **options: Any) -> Any:
     """Ask the Hub only for what isn't on this machine, so that there is no waiting offline."""
     from transformers.utils import logging
 
     logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        logging.disable_progress_bar()
     with reported_as(f"Can't load the model {name}."):
         try:
             return build(name, local_files_only=True, trust_remote_code=False, **options)
         except (OSError, ValueError):
             return build(name, trust_remote_code=False, **options)
+
+
+class Prediction(NamedTuple):
+    tokens: Tokenization
+    # What the model gave each token, after those before it. The first has none.
+    probabilities: Floats
+    generated: Flags
 
 
 class LanguageModel:
@@ -96,6 +111,7 @@ class LanguageModel:
 
     def word_vectors(self, word: str, sentences: Sequence[str]) -> Vectors:
         """For each sentence, the mean contextual vector of `word` where it first appears."""
+        _check_count(sentences)
         vectors = []
         for sentence in sentences:
             tokens, found = self.contextual(sentence)
@@ -106,23 +122,27 @@ class LanguageModel:
             vectors.append(found[inside].mean(axis=0))
         return np.array(vectors)
 
-    def probabilities(self, tokens: Tokenization) -> Floats:
-        """The probability that the model gave each token, after those before. The first has none."""
-        self._check_causal()
-        predicted = self._run(tokens.ids.tolist()).logits[0, :-1].softmax(-1).numpy()
-        return np.append(np.nan, predicted[np.arange(len(predicted)), tokens.ids[1:]])
+    def predict(self, text: str, generate: int = 0) -> Iterator[Prediction]:
+        """The text's tokens with their probabilities, then again after each generated token.
 
-    def generate(self, tokens: Tokenization, count: int = 20) -> Iterator[tuple[int, float]]:
-        """Continue with the likeliest token each time. Yields each ID with its probability."""
+        Generation takes the likeliest token each time, and stops at a special one.
+        """
         self._check_causal()
-        fresh, memory = tokens.ids.tolist(), None
-        for _ in range(min(count, self._context - len(tokens))):
-            output = self._run(fresh, past_key_values=memory, use_cache=True)
-            predicted = output.logits[0, -1].softmax(-1)[: len(self.tokenizer.vocabulary.kinds)]
-            fresh, memory = [int(predicted.argmax())], output.past_key_values
-            yield fresh[0], float(predicted.max())
-            if fresh[0] in self.tokenizer.engine.specials.values():
+        ids = [*self.tokenizer.engine.prefix, *self.tokenizer.encode(text).tolist()]
+        given, output = len(ids), self._run(ids, use_cache=True)
+        predicted = output.logits[0].softmax(-1).numpy()
+        probabilities = [np.nan, *predicted[np.arange(given - 1), ids[1:]]]
+        while True:
+            yield Prediction(
+                self.tokenizer.from_ids(ids), np.array(probabilities), np.arange(len(ids)) >= given
+            )
+            has_ended = len(ids) > given and self.tokenizer.vocabulary.kind(ids[-1]) == "special"
+            if has_ended or len(ids) >= min(given + generate, self._context):
                 return
+            ids.append(int(predicted[-1, : len(self.tokenizer.vocabulary.kinds)].argmax()))
+            probabilities.append(predicted[-1, ids[-1]])
+            output = self._run(ids[-1:], past_key_values=output.past_key_values, use_cache=True)
+            predicted = output.logits[0].softmax(-1).numpy()
 
     def repeat(self, id_: int) -> dict[str, Any]:
         """Ask the model to repeat a token, after examples. One that it never learned, it can't."""
@@ -155,6 +175,14 @@ class TextVectors:
         return [count > self.limit for count in self.tokens]
 
     @property
+    def notes(self) -> list[str]:
+        return [
+            f"Text {number} has {count:,} tokens, and was truncated to the first {self.limit}."
+            for number, count in enumerate(self.tokens, 1)
+            if count > self.limit
+        ]
+
+    @property
     def similarities(self) -> Vectors:
         return similarities(self.vectors)
 
@@ -176,8 +204,7 @@ def _sentence_model(name: str) -> Any:
 def embed_texts(texts: Sequence[str], model: str = SENTENCE_MODEL) -> TextVectors:
     """One vector for each whole text."""
     check_extra()
-    if isinstance(texts, str) or not 0 < len(texts) <= limits.EMBEDDED_TEXTS:
-        raise TokvizError(f"Give a list of 1 to {limits.EMBEDDED_TEXTS} texts.")
+    _check_count(texts)
     encoder = _sentence_model(model)
     tokenizer = load(encoder.tokenizer)
     counts = [tokenizer.count(text, add_special=True, parse_special=True) for text in texts]

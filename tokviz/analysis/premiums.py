@@ -54,6 +54,21 @@ def sample_translations() -> dict[str, str]:
     return tomllib.loads(Path(__file__).with_name("passage.toml").read_text("utf-8"))
 
 
+def _columns(corpus: Corpus, name: str) -> dict[str, list[str]]:
+    columns: dict[str, list[str]] = {}
+
+    def choose_all(found: list[str]) -> list[str]:
+        columns.update({language: [] for language in found})
+        return list(columns)
+
+    for number, row in enumerate(corpus.rows(name, choose_all), 1):
+        for (language, cells), cell in zip(columns.items(), row, strict=True):
+            if not cell.strip():
+                raise TokvizError(f"{name}, row {number:,}, has no text under {language!r}.")
+            cells.append(cell)
+    return columns
+
+
 def read_translations(corpus: Corpus) -> dict[str, str]:
     """A file for each language, named by its stem, or a table with a column for each."""
     texts: dict[str, str] = {}
@@ -74,29 +89,25 @@ def read_translations(corpus: Corpus) -> dict[str, str]:
         if not corpus.is_table(name):
             add(Path(name.removesuffix(".gz")).stem, corpus.text(name))
             continue
-        columns: list[str] = []
-        rows = list(corpus.rows(name, lambda found: columns.extend(found) or found, lambda _: None))  # noqa: B023
-        for language, cells in zip(columns, zip(*rows, strict=True), strict=False):
-            if "" in cells:
-                raise TokvizError(
-                    f"{name}, row {cells.index('') + 1:,}, has no text under {language!r}."
-                )
+        for language, cells in _columns(corpus, name).items():
             add(language, ["\n".join(cells)])
     return texts
 
 
+def english_among(names: list[str]) -> str | None:
+    return next(filter(_ENGLISH.fullmatch, names), None)
+
+
 def _baseline(names: list[str], wanted: str | None) -> str:
-    matching = [
-        n for n in names if (n.lower() == wanted.lower() if wanted else _ENGLISH.fullmatch(n))
-    ]
-    if not matching:
-        problem = (
-            f"No language is called {wanted!r}"
-            if wanted
-            else "None of the languages is named as English"
+    found = {name.lower(): name for name in names}.get((wanted or "").lower())
+    if not found and _ENGLISH.fullmatch(wanted or "English"):
+        found = english_among(names)
+    if not found:
+        raise TokvizError(
+            f"No language is called {wanted or 'English'!r}. Choose a baseline "
+            f"(--baseline) from {', '.join(names)}."
         )
-        raise TokvizError(f"{problem}. Choose a baseline (--baseline) from {', '.join(names)}.")
-    return matching[0]
+    return found
 
 
 def _count(tokenizer: Tokenizer, text: str) -> tuple[int, float]:

@@ -43,7 +43,10 @@ class Profile:
     tally: Tally
 
     def __repr__(self) -> str:
-        return f"<Profile by {self.tokenizer.name}: {self.documents:,} documents, {self.tokens:,} tokens>"
+        return (
+            f"<Profile by {self.tokenizer.name}: {self.documents:,} documents, "
+            f"{self.tokens:,} tokens>"
+        )
 
     def __add__(self, other: "Profile") -> "Profile":
         one, two = ((p.tokenizer.name, p.tokenizer.origin.sha256) for p in (self, other))
@@ -151,11 +154,19 @@ class Profile:
         _, by_score, by_count = self._ranked
         return self._rows(np.argsort(by_score / by_count, kind="stable")[:count])
 
+    def lists(self, count: int = 10) -> dict[str, Rows]:
+        return {
+            "split_words": self.split_words(count),
+            "over_represented": self.over_represented(count),
+            "under_represented": self.under_represented(count),
+        }
+
     def split_words(self, count: int = 10) -> Rows:
-        """The words that would save the most tokens if each were one entry."""
+        """The words that would save the most tokens as one entry. One-off words come last."""
         words, occurrences, tokens = self.tally.split_words
         alphabetical = words.order()
-        best = alphabetical[np.argsort((occurrences - tokens)[alphabetical], kind="stable")[:count]]
+        keys = (occurrences - tokens)[alphabetical], occurrences[alphabetical] == 1
+        best = alphabetical[np.lexsort(keys)[:count]]
         return [
             {
                 "word": words[index].decode(),

@@ -11,7 +11,7 @@ from tokviz.tokenizer import Tokenizer
 # An entry may need something before it (it continues a word, or would get a prefix space) or
 # after it (it ends in whitespace). Several letters, since any one might merge with the entry.
 _BEFORE = ("", "a", "\n", "0", "!", "q", "ж", "ʔ", "ა", "\ue000", "中", "a ")
-_AFTER = ("", " a", "a", "0", "\n", "!")
+_AFTER = ("", " a", "a", "0", "\n", "!", "LL")
 
 
 def never_in_utf8(tokenizer: Tokenizer) -> Flags:

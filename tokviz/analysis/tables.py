@@ -47,7 +47,8 @@ class TableReader:
                 row = json.loads(line)
             except (json.JSONDecodeError, RecursionError) as error:
                 self.reject(
-                    f"{self.name}, line {number:,}, is not one JSON object: {getattr(error, 'msg', error)}."
+                    f"{self.name}, line {number:,}, is not one JSON object: "
+                    f"{getattr(error, 'msg', error)}."
                 )
                 continue
             row = {"text": row} if isinstance(row, str) else row
@@ -95,7 +96,8 @@ class TableReader:
                     pass
                 elif len(row) < len(header) or any(row[len(header) :]):
                     self.reject(
-                        f"{self.name}, line {start + 1:,}, has {len(row)} fields where the header has {len(header)}."
+                        f"{self.name}, line {start + 1:,}, has {len(row)} fields where "
+                        f"the header has {len(header)}."
                     )
                 else:
                     yield [row[place] for place in places]

@@ -14,10 +14,10 @@ from tokviz.analysis.explanation import explain
 from tokviz.catalog.download import Progress, atomic_file
 from tokviz.catalog.entries import entries
 from tokviz.catalog.files import local_file
-from tokviz.words import utf8
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load_files
 from tokviz.tokenizer import Tokenizer
+from tokviz.words import utf8
 
 ALGORITHMS = tuple(trainers.SPECIAL_TOKENS)
 _RIVALS = ("gemini-1.5", "o200k_base", "gpt2", "llama-3", "mistral-v3")
@@ -78,7 +78,8 @@ def train(
             raise TokvizError(f"{value!r} is not one of {', '.join(known)}.")
     if not 1 <= vocab_size <= limits.TRAINED_ENTRIES:
         raise TokvizError(f"The vocabulary size must be from 1 to {limits.TRAINED_ENTRIES:,}.")
-    passages, size = [], 0
+    passages: list[str] = []
+    size = 0
     for text in [texts] if isinstance(texts, str) else texts:
         size += len(utf8(text))
         limits.check_size("The training text", size, limits.TRAINING_BYTES, "Train on a sample.")
@@ -110,7 +111,7 @@ def train(
 
 def after_merges(text: str, tokenizer: Tokenizer, count: int) -> list[bytes]:
     """The pieces of `text` if a byte-level BPE had stopped learning after `count` merges."""
-    pieces = []
+    pieces: list[bytes] = []
     for word in explain(text, tokenizer).words:
         done = [step["pieces"] for step in word.steps if step["rank"] < count]
         pieces += done[-1] if done else [bytes([byte]) for byte in word.word]

@@ -19,7 +19,7 @@ def facts(tokenizer: Any) -> dict[str, Any]:
     vocabulary, engine = tokenizer.vocabulary, tokenizer.engine
     learned = vocabulary.scores.raw[vocabulary.scores.learned]
     counts = np.bincount(vocabulary.kinds[vocabulary.ids]).tolist()
-    figures = {"min": np.min, "max": np.max, "mean": np.mean, "median": np.median}
+    figures: dict[str, Any] = {"min": np.min, "max": np.max, "mean": np.mean, "median": np.median}
     return {
         "name": tokenizer.name,
         "engine": engine.library,

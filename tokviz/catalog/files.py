@@ -5,10 +5,12 @@ import os
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from tokviz.catalog.download import Progress, RefusedError, download
-from tokviz.catalog.entries import Entry
-from tokviz.catalog.folders import cache_folder, model_files, models_folder
+from tokviz.catalog.entries import Entry, entries
+from tokviz.catalog.folders import cache_folder, local_names, model_files, models_folder
 from tokviz.catalog.hub import Repo
 from tokviz.errors import TokvizError
 
@@ -75,3 +77,21 @@ def fetch(entry: Entry, progress: Progress | None = None) -> Path:
             f"To use it, put {entry.source} in the models folder, {models_folder()}."
         ) from error
     return target
+
+
+def listing() -> list[dict[str, Any]]:
+    """The catalog and the models folder, and whether each entry loads with no network."""
+    built_in = [
+        {
+            "name": entry.name,
+            "label": entry.label,
+            "offline": local_file(entry) is not None,
+            "source": entry.package or entry.repo or urlsplit(entry.url).hostname,
+        }
+        for entry in entries().values()
+    ]
+    own = [
+        {"name": name, "label": name, "offline": True, "source": "models folder"}
+        for name in local_names()
+    ]
+    return [*built_in, *own]

@@ -1,6 +1,7 @@
 """Files from Hugging Face Hub repositories."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
@@ -99,3 +100,9 @@ class Repo:
             for name in _SETTINGS_FILES:
                 self.file(name, progress)
         return self.folder
+
+    def discard_tokenizer(self) -> None:
+        """Forget files that turned out to be unusable, so that the next try fetches them again."""
+        for name in (*TOKENIZER_FILES, *_SETTINGS_FILES):
+            with suppress(OSError):
+                (self.folder / name).unlink()

@@ -25,7 +25,7 @@ def _matcher(category: str) -> tiktoken.Encoding:
 
 
 def _stand_in(character: str) -> str:
-    """For a character so new that libraries disagree on it, an old one that tiktoken classes alike."""
+    """For a character so new that libraries disagree on it, an old one that tiktoken treats so."""
     if unicodedata.category(character) != "Cn":
         return character
     alike = (old for name, old in _EXAMPLES.items() if _matcher(name).encode_ordinary(character))

@@ -18,12 +18,12 @@ from tokviz.ui.workspace import Workspace, bound, current, remember
 _TYPE_ONE = "Choose, or type a model name or Hub ID"
 
 
-def keep(tokenizer: Tokenizer) -> None:
+def keep(tokenizer: Tokenizer, attribute: str = "chosen") -> None:
     """Make an uploaded or trained tokenizer this visitor's choice on every page."""
     workspace = current()
     remember(workspace.own, tokenizer.name, tokenizer)
     workspace.failures.pop(tokenizer.name, None)
-    workspace.chosen = tokenizer.name
+    setattr(workspace, attribute, tokenizer.name)
     others = [name for name in workspace.compared if name != tokenizer.name]
     workspace.compared = [*others[: limits.COMPARED_TOKENIZERS - 1], tokenizer.name]
 
@@ -81,7 +81,7 @@ def _offer(message: str, action: str, name: str, act: Callable[[], Any]) -> None
 
 
 def _uploader(attribute: str) -> None:
-    key, workspace = f"upload {attribute}", current()
+    key = f"upload {attribute}"
     pattern_key, problem_key = f"{key} pattern", f"{key} problem"
 
     def read() -> None:
@@ -93,10 +93,7 @@ def _uploader(attribute: str) -> None:
             except TokvizError as error:
                 st.session_state[problem_key] = str(error)
                 return
-            chosen = workspace.chosen
-            keep(tokenizer)
-            if attribute == "rival":
-                workspace.chosen, workspace.rival = chosen, tokenizer.name
+            keep(tokenizer, "chosen" if attribute == "compared" else attribute)
 
     with st.popover("Upload", key=f"{key} popover", type="tertiary"):
         label = "A tokenizer file, or a vocab.json with its merges.txt"

@@ -44,11 +44,10 @@ class AllowedHostsOnly:
 def _view(workspace: Workspace, message: Message) -> Message:
     from tokviz.ui import sheets
 
-    if edit := message.get("edit"):
-        if "text" in edit and edit["mode"] in ("Text", "IDs"):
-            size = len(edit["text"].encode(errors="replace"))
-            limits.check_size("The text", size, limits.APP_TEXT_BYTES, _TOO_LONG)
-            workspace.texts[edit["mode"]] = edit["text"]
+    if (edit := message.get("edit")) and edit["mode"] in ("Text", "IDs"):
+        size = len(edit["text"].encode(errors="replace"))
+        limits.check_size("The text", size, limits.APP_TEXT_BYTES, _TOO_LONG)
+        workspace.texts[edit["mode"]] = edit["text"]
     mode = workspace.mode
     answer: Message = {
         "mode": mode,

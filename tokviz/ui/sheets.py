@@ -44,8 +44,8 @@ def sheet(workspace: Workspace) -> Sheet:
             f"A budget of {workspace.budget:,} tokens ends at character {end:,}. "
             f"The text is {len(tokens) - workspace.budget:,} over."
         )
-    if tokens.tokenizer in workspace.glitches:
-        tags["glitch?"] = flagged = np.isin(tokens.ids, workspace.glitches[tokens.tokenizer])
+    if (candidates := workspace.glitches.get(tokens.tokenizer.origin.sha256)) is not None:
+        tags["glitch?"] = flagged = np.isin(tokens.ids, candidates)
         if flagged.any():
             notices.append(f"Tokens that the model may never have learned: {flagged.sum():,}.")
     return TokenSheet(tokens, tags, notices=tuple(notices))

@@ -22,9 +22,14 @@ def _load_default() -> None:
 _loading = threading.Thread(target=_load_default, daemon=True)
 
 
+def begin() -> None:
+    if _loading.ident is None:
+        _loading.start()
+
+
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
-    _loading.start()
+    begin()
     yield
 
 

@@ -1,8 +1,9 @@
 """What one visitor is working on. It lives in their session, and nowhere else."""
 
 import secrets
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
 
 import streamlit as st
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from tokviz.scores import Scores
     from tokviz.tokenizer import Tokenizer
     from tokviz.view.document import Sheet
+
+
+Value = TypeVar("Value")
 
 
 @dataclass(eq=False)
@@ -33,6 +37,9 @@ class Workspace:
     chosen: str = DEFAULT
     compared: list[str] = field(default_factory=lambda: [DEFAULT, "o200k_base", "gpt2", "t5"])
     rival: str = "llama-3"
+    # Gemini has no published chat format or weights, so these pages open on models that do.
+    chat_model: str = "llama-3"
+    weighed_model: str = "gpt2"
     add_special: bool = False
     parse_special: bool = False
     budget: int | None = None
@@ -44,7 +51,8 @@ class Workspace:
     # Names from a link that would need a download from outside the catalog.
     awaiting_consent: list[str] = field(default_factory=list)
     measured: dict["Tokenizer", "Scores"] = field(default_factory=dict)
-    glitches: dict["Tokenizer", "Ints"] = field(default_factory=dict)
+    # By the hash of the tokenizer's file.
+    glitches: dict[str, "Ints"] = field(default_factory=dict)
 
     # What the live view shows.
     lanes: list["Tokenizer"] = field(default_factory=list)
@@ -67,6 +75,14 @@ def remember(kept: dict[Any, Any], key: Any, value: Any) -> None:
     kept[key] = value
     if len(kept) > limits.KEPT_PER_VISITOR:
         del kept[next(iter(kept))]
+
+
+def remembered(shelf: str, key: Hashable, make: Callable[[], Value]) -> Value:
+    """A result kept in this visitor's session. Streamlit's caches are shared among visitors."""
+    kept = st.session_state.setdefault(f"remembered {shelf}", {})
+    if key not in kept:
+        remember(kept, key, make())
+    return kept[key]
 
 
 _by_key: WeakValueDictionary[str, Workspace] = WeakValueDictionary()

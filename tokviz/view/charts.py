@@ -5,8 +5,10 @@ from typing import Any
 import altair as alt
 
 from tokviz.view.exports import Rows
+from tokviz.view.labels import harmless, visible
 
-BLUE, AMBER = "#5468e4", "#c9820a"
+# Both read on a light page and on a dark one.
+BLUE, GREY = "#5c70e8", "#757c8f"
 
 
 def _chart(rows: Rows, height: Any = 220) -> alt.Chart:
@@ -46,9 +48,139 @@ def bars(rows: Rows, counted: str) -> Any:
     """Rows have `name` and `count`. The longest bar comes first."""
     base = _chart(rows, alt.Step(20)).encode(
         x=alt.X("count:Q", title=counted),
-        y=alt.Y("name:N", title=None, sort=alt.EncodingSortField("count", order="descending")),
+        y=alt.Y(
+            "name:N",
+            title=None,
+            axis=alt.Axis(labelFlush=False),
+            sort=alt.EncodingSortField("count", order="descending"),
+        ),
     )
-    figures = base.mark_text(align="left", dx=4, color="#7d8496").encode(
+    figures = base.mark_text(align="left", dx=4, color=GREY).encode(
         text=alt.Text("count:Q", format=",")
     )
     return base.mark_bar(color=BLUE) + figures
+
+
+def length_curves(rows: Rows, context: int | None) -> Any:
+    """Rows have `tokenizer`, `length` and `share`. Lines differ in dashes as well as colour."""
+    legend = alt.Legend(orient="bottom", title=None, symbolType="stroke", symbolSize=500)
+    curves = (
+        _chart(rows, 300)
+        .mark_line(interpolate="step-after", point=len(rows) < 30)
+        .encode(
+            x=alt.X("length:Q", title="Length in tokens", axis=alt.Axis(tickCount=8)),
+            y=alt.Y("share:Q", title="Documents that fit", axis=alt.Axis(format="%")),
+            color=alt.Color("tokenizer:N", legend=legend, scale=alt.Scale(scheme="tableau10")),
+            strokeDash=alt.StrokeDash("tokenizer:N", legend=legend),
+            tooltip=["tokenizer:N", "length:Q", alt.Tooltip("share:Q", format=".0%")],
+        )
+    )
+    if context is None or context > max(row["length"] for row in rows):
+        return curves
+    return curves + _chart([{"length": context}], 300).mark_rule(color=GREY).encode(x="length:Q")
+
+
+def _readable(rows: Rows) -> Rows:
+    return [row | {"text": visible(row["text"])} for row in rows]
+
+
+def rank_scatter(rows: Rows) -> Any:
+    """Rows have `text`, `count`, `score_rank` and `observed_rank`. The line is where they agree."""
+    log, ticks = alt.Scale(type="log"), alt.Axis(values=[10**power for power in range(7)])
+    ranks = {
+        "x": alt.X("score_rank:Q", title="Rank by score", scale=log, axis=ticks),
+        "y": alt.Y("observed_rank:Q", title="Rank in this corpus", scale=log, axis=ticks),
+    }
+    last = max((row["observed_rank"] for row in rows), default=1)
+    diagonal = [{"score_rank": rank, "observed_rank": rank} for rank in (1, last)]
+    tooltip = ["text:N", "count:Q", "score_rank:Q", "observed_rank:Q"]
+    points = (
+        _chart(_readable(rows), 340)
+        .mark_circle(color=BLUE, opacity=0.55)
+        .encode(**ranks, tooltip=tooltip)
+    )
+    return points + _chart(diagonal, 340).mark_line(color=GREY, strokeDash=[4, 4]).encode(**ranks)
+
+
+def token_map(rows: Rows) -> Any:
+    """Rows have `text`, `x`, `y` and `in_text`."""
+    scale = alt.Scale(padding=50, nice=False)
+    base = _chart(_readable(rows), 400).encode(
+        x=alt.X("x:Q", axis=None, scale=scale),
+        y=alt.Y("y:Q", axis=None, scale=scale),
+        tooltip=["text:N"],
+    )
+    own, others = base.transform_filter("datum.in_text"), base.transform_filter("!datum.in_text")
+    return alt.layer(
+        others.mark_circle(color=GREY),
+        others.mark_text(color=GREY, align="left", dx=6).encode(text="text:N"),
+        own.mark_square(color=BLUE, size=70, opacity=1),
+        own.mark_text(color=BLUE, align="right", dx=-8, fontSize=15, fontWeight="bold").encode(
+            text="text:N"
+        ),
+    ).interactive()
+
+
+def heat_map(
+    cells: Rows, rows: list[str], columns: list[str], scale: alt.Scale, dark_above: float
+) -> Any:
+    """Cells have `row`, `column`, `value`, `label` and `detail`. One with no value is grey."""
+    axis = alt.Axis(
+        orient="top", labelAngle=0, labelLimit=130, labelOverlap=False, labelFlush=False
+    )
+    base = _chart(cells, alt.Step(22)).encode(
+        x=alt.X("column:N", sort=columns, title=None, axis=axis),
+        y=alt.Y(
+            "row:N",
+            sort=rows,
+            title=None,
+            axis=alt.Axis(labelOverlap=False, labelFlush=False, labelLimit=220),
+        ),
+        tooltip=[alt.Tooltip("row:N", title=" "), alt.Tooltip("detail:N", title="  ")],
+    )
+    fill = alt.when("!isValid(datum.value)").then(alt.value("#d4d6dc"))
+    ink = (
+        alt.when(f"datum.value > {dark_above}")
+        .then(alt.value("white"))
+        .otherwise(alt.value("#11141c"))
+    )
+    return alt.layer(
+        base.mark_rect(stroke="#8884", invalid=None, cursor="pointer")
+        .encode(color=fill.otherwise(alt.Color("value:Q", scale=scale, legend=None)))
+        .add_params(alt.selection_point("cell", fields=["row"])),
+        base.mark_text(invalid=None, fontSize=12).encode(text="label:N", color=ink),
+    )
+
+
+def premium_map(rows: Rows, order: list[str]) -> Any:
+    cells = [
+        {
+            "row": row["language"],
+            "column": row["tokenizer"],
+            "value": row["premium"] if row["rank"] else None,
+            "label": f"{row['premium']:.2f}×" if row["rank"] else "⚠ unknowns",
+            "detail": f"{row['tokens']:,} tokens, {row['unknown_share']:.0%} of the text unknown",
+        }
+        for row in rows
+    ]
+    scale = alt.Scale(
+        type="log", domain=[1, 3.5, 12], range=["#f1f3fd", "#8797ee", "#1c2a8f"], clamp=True
+    )
+    return heat_map(cells, order, list(dict.fromkeys(row["tokenizer"] for row in rows)), scale, 4.8)
+
+
+def similarity_map(texts: list[str], cosines: list[list[float]]) -> Any:
+    names = [f"{number}. {harmless(text[:60])}" for number, text in enumerate(texts, 1)]
+    cells = [
+        {
+            "row": name,
+            "column": str(n),
+            "value": cosine,
+            "label": f"{cosine:.2f}",
+            "detail": names[n - 1],
+        }
+        for name, row in zip(names, cosines, strict=True)
+        for n, cosine in enumerate(row, 1)
+    ]
+    scale = alt.Scale(domain=[0, 0.5, 1], range=["#f1f3fd", "#8797ee", "#1c2a8f"], clamp=True)
+    return heat_map(cells, names, [str(n + 1) for n in range(len(names))], scale, 0.62)

@@ -103,6 +103,10 @@ def _facts(tokenizer: Tokenizer) -> None:
     left.altair_chart(
         charts.histogram(found["scores"], f"Score ({facts['score_sort']})", "Entries")
     )
+    if tokenizer.engine.algorithm != "unigram":
+        left.caption(
+            "These scores are places in a list, so they are spread evenly by construction."
+        )
     lengths = f"Length in characters ({vocabulary_facts.LONGEST_BIN} includes longer)"
     left.altair_chart(charts.columns(found["lengths"], lengths, "Entries"))
     right.altair_chart(charts.bars(found["scripts"], "Entries"))

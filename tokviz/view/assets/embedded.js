@@ -1,6 +1,8 @@
 // Draw from data that is inside the page: an export, a notebook, or a fixed panel of the app.
+import { el } from "./dom.js";
 import { drawGrid } from "./grid.js";
 import { drawLists } from "./layouts.js";
+import { drawExplanation } from "./panel.js";
 import { Viewer } from "./viewer.js";
 
 // Python sorted the distinct IDs. Each token takes its ID's place.
@@ -15,6 +17,7 @@ function tableRows(payload, sort) {
 export function drawEmbedded(parent, payload) {
   if (payload.grid) return parent.replaceChildren(drawGrid(payload.grid));
   if (payload.lists) return parent.replaceChildren(drawLists(payload));
+  if (payload.sections) return parent.replaceChildren(el("div", "lesson", ...drawExplanation(payload.sections)));
   const { head } = payload;
   const sorted = {};
   const tableBlock = (index, { sort, descending }) => {

@@ -44,7 +44,7 @@ export class LiveView {
     if (linked != null && settings.mode === "Text") {
       history.replaceState(history.state, "", location.pathname + location.search);
       this.adopt(linked, "Text");
-      this.unsent.text = linked; // The editor would turn its CRLF into LF.
+      this.unsent = { mode: "Text", text: linked }; // The editor would turn its CRLF into LF.
     }
     // After a restart of the server, the editor has the only copy of the text.
     this.refresh(Boolean(previous) && previous.key !== settings.key && !this.editor.readOnly);
@@ -53,7 +53,6 @@ export class LiveView {
   adopt(text, mode) {
     Object.assign(this.editor, { value: text, readOnly: false });
     this.editorMode = mode;
-    this.unsent = { mode };
   }
 
   // As an edit, so that undo brings the user's own text back.

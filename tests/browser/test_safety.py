@@ -1,0 +1,128 @@
+"""Visitors stay apart, text stays text, and the app works with no network."""
+
+import socket
+
+import pytest
+import requests
+from playwright.sync_api import expect
+
+import tokviz
+from benchmarks import harness
+from tests.browser.steps import expect_tokens, go_to, settle, upload_tokenizer
+from tests.support import file_of
+from tokviz import limits
+from tokviz.ui.samples import SAMPLES
+
+PAGES = ["Compare", "Vocabulary", "Model input", "Corpus", "Languages", "Train", "Embeddings"]
+MARKUP = "<img src=x onerror=alert(1)>![a](x)**b**$c$"
+
+
+def test_only_local_names_on_loopback(app):
+    port = int(app.url.rpartition(":")[2])
+    with requests.Session() as session:
+        session.trust_env = False
+        assert session.get(app.url, headers={"Host": "localhost"}).status_code == 200
+        for path in ("/", "/tokviz-api/view"):
+            assert session.post(app.url + path, headers={"Host": "example.test"}).status_code == 403
+        assert session.post(f"{app.url}/tokviz-api/view", "nonsense").status_code == 400
+        assert (
+            "result" not in session.post(f"{app.url}/tokviz-api/ids", json={"key": "guess"}).json()
+        )
+    # Another loopback address is free only if the app doesn't listen on every interface.
+    socket.create_server(("127.0.0.2", port)).close()
+
+
+def test_two_visitors_stay_apart_even_under_one_file_name(visit):
+    pages = [visit(), visit()]
+    files = [tokviz.train(f"{word} " * 9, "bpe", 259) for word in ("secret", "hidden")]
+    for page, trained, word in zip(pages, files, ("secret", "hidden"), strict=True):
+        page.get_by_test_id("editor").fill(word)
+        upload_tokenizer(page, "tokenizer.json", trained.file)
+        expect(page.get_by_text("259 entries")).to_be_visible()
+    for page, trained, word in zip(pages, files, ("secret", "hidden"), strict=True):
+        page.get_by_test_id("editor").fill(word * 2)
+        expect_tokens(page, trained.tokenizer, word * 2)
+    third, switched = visit("?m=tokenizer.json"), visit("?m=llama-3&add_special=1")
+    expect_tokens(switched, "llama-3", SAMPLES["Prose"], add_special=True)
+    expect(third.get_by_text("No tokenizer, model or file is called")).to_be_visible()
+    expect_tokens(third, "llama-3", SAMPLES["Prose"])
+
+
+def test_markup_stays_text_on_every_page(visit):
+    trained = tokviz.train(f"{MARKUP} " * 9, "bpe", 265, special_tokens=[MARKUP])
+    page = visit()
+    page.get_by_test_id("editor").fill(MARKUP)
+    upload_tokenizer(page, f"{MARKUP}.txt", b"nonsense")
+    expect(page.get_by_text(f"{MARKUP}.txt is not a tokenizer file")).to_be_visible()
+    page.reload()
+    settle(page)
+    upload_tokenizer(page, f"{MARKUP}.json", trained.file)
+    expect(page.get_by_text("265 entries")).to_be_visible()
+    page.keyboard.press("Escape")
+    for title in PAGES:
+        go_to(page, title)
+        expect(page.locator('img[src="x"], img[alt="a"], .katex')).to_have_count(0)
+
+
+def test_text_over_the_limit_is_refused(visit):
+    page = visit()
+    expect(page.get_by_test_id("editor")).to_be_editable()
+    page.get_by_test_id("editor").evaluate(
+        (
+            "(node, size) => { node.hidden = true; node.value = 'a'.repeat(size); "
+            "node.dispatchEvent(new Event('input')) }"
+        ),
+        limits.APP_TEXT_BYTES + 1,
+    )
+    expect(page.get_by_text("over the limit of 25 MB")).to_be_visible()
+    expect(page.get_by_test_id("token-count")).to_be_hidden()
+
+
+@pytest.fixture
+def fresh_app(app, request):
+    """An app that has downloaded nothing, and whose Hub is the stand-in."""
+    files = {"tokenizer.json": file_of("bert").read_bytes()}
+    hub = request.getfixturevalue("hub")
+    hub.files = files
+    with harness.running() as started:
+        yield started.url, hub
+
+
+def test_a_link_opens_no_path_and_downloads_only_after_a_click(visit, fresh_app):
+    url, hub = fresh_app
+    page = visit(f"?m={harness.ROOT}/README.md", url)
+    expect_tokens(page, "llama-3", SAMPLES["Prose"])
+    page = visit("?m=some/model", url)
+    expect_tokens(page, "llama-3", SAMPLES["Prose"])
+    assert hub.requests == []
+    page.get_by_role("button", name="Download it").click()
+    expect_tokens(page, "bert", SAMPLES["Prose"])
+
+
+def test_every_page_works_when_nothing_can_be_downloaded(visit, app, empty_folders):
+    with harness.running(environment={"HF_HUB_OFFLINE": "1"}) as offline:
+        page = visit("", offline.url)
+        expect_tokens(page, "llama-3", SAMPLES["Prose"])
+        expect(page.get_by_text("in the models folder")).to_be_visible()
+        for title in PAGES:
+            go_to(page, title)
+
+
+def test_a_failure_is_not_retried_on_each_keystroke(visit, fresh_app):
+    url, hub = fresh_app
+    hub.fault = (503, "")
+    page = visit("", url)
+    page.get_by_test_id("editor").fill("hello")
+    page.get_by_role("radio", name="IDs").click()
+    go_to(page, "Vocabulary")
+    assert len(hub.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "path", ["", "compare", "vocabulary", "model_input", "corpus", "languages", "train"]
+)
+def test_a_phone_needs_no_sideways_scrolling(visit, path):
+    page = visit(path, width=390)
+    expect(page.get_by_test_id("stMain").get_by_role("button").first).to_be_visible()
+    settle(page)
+    assert page.get_by_test_id("stMain").evaluate("node => node.scrollWidth") <= 390

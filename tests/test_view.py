@@ -1,0 +1,78 @@
+"""What the token view is given to draw, and the export formats."""
+
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+
+import tokviz
+from tests.support import load, texts
+from tokviz.view.document import embed, sheet_of
+from tokviz.view.exports import rows_of, to_csv, to_json
+from tokviz.view.labels import label, visible
+
+
+def notes(name, text):
+    return dict(embed(sheet_of(load(name).tokenize(text)))["blocks"][0]["notes"])
+
+
+def test_labels():
+    assert label(b" the\xe7\x89") == ["", "·", "the", "E7 89"]
+    assert visible("a\r\n\t\0\x1b\u200b\u202e\x9b") == "a␍↵→␀␛⟨U+200B⟩⟨U+202E⟩⟨U+009B⟩"
+    assert visible("\u0301") == "◌\u0301"
+
+
+def test_shared_changed_and_dropped_text_is_marked():
+    assert notes("gpt2", "片") == {0: {"shared": ["片"]}, 1: {"joined": True}}
+    assert notes("bert", "Café a\0") == {
+        0: {"changed": ["Café"]},
+        1: {"dropped": ["", "·"], "droppedAfter": ["", "␀"]},
+    }
+    assert notes("t5", "the 🪿")[2] == {"changed": ["🪿"]}
+
+
+@pytest.mark.parametrize("name", ["gemini-1.5", "gpt2", "bert", "t5"])
+@given(text=texts)
+def test_blocks_hold_every_token_once(name, text):
+    tokens = load(name).tokenize(text * 12, add_special=True)
+    payload = json.loads(json.dumps(embed(sheet_of(tokens)), allow_nan=False))
+    assert [
+        id_ for block in payload["blocks"].values() for id_ in block["ids"]
+    ] == tokens.ids.tolist()
+    assert not any("\ufffd" in "".join(entry["label"]) for entry in payload["entries"][0].values())
+    lanes = embed(
+        sheet_of(tokviz.compare(text * 12, [load("llama-3"), load(name)], add_special=True))
+    )
+    assert [
+        id_ for block in lanes["blocks"].values() for id_ in block["runs"][1]["ids"]
+    ] == tokens.ids.tolist()
+
+
+def test_json_is_exact_and_csv_guards_formulas():
+    rows = [{"text": text, "score": -1.5} for text in ("=1+1", " @x", "-", "\t", "a,\r\n", "\x9b")]
+    assert json.loads(to_json(rows)) == rows and "\x9b" not in to_json(rows)
+    read = list(csv.DictReader(io.StringIO(to_csv(rows), newline="")))
+    assert [row["text"] for row in read] == ["'=1+1", "' @x", "'-", "'\t", "a,\r\n", "\x9b"]
+    assert read[0]["score"] == "-1.5"
+    assert rows_of(load("gpt2").tokenize("!").to_frame()) == [
+        {
+            "id": 0,
+            "piece": "!",
+            "text": "!",
+            "kind": "byte",
+            "score": None,
+            "normalized": None,
+            "start": 0,
+            "end": 1,
+        }
+    ]
+
+
+def test_reprs():
+    gpt2 = load("gpt2")
+    assert "50,257 entries" in repr(gpt2) and "merge order" in repr(gpt2.vocabulary)
+    assert repr(gpt2.tokenize("a dog")) == "<Tokenization by gpt2, 2 tokens: 'a' ' dog'>"
+    long = gpt2.tokenize("a dog\n" * 100_000)._repr_html_()
+    assert len(long) < 2_000_000 and "Only the start" in long

@@ -1,0 +1,5 @@
+"""`python -m tokviz` is the `tokviz` command."""
+
+from tokviz.cli import main
+
+main()

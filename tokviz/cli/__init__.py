@@ -1,0 +1,101 @@
+"""The `tokviz` command. Each subcommand imports what it needs only when it runs."""
+
+import io
+import os
+import sys
+from contextlib import suppress
+
+import click
+
+from tokviz.cli import counting, datasets, model_input, tokenizers, viewing, weights
+from tokviz.errors import TokvizError
+from tokviz.view.labels import harmless
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(1, 65535), help="The port.  [default: 8501 or the next free one]"
+)
+@click.option("--no-browser", is_flag=True, help="Don't open the browser.")
+@click.option("--address", help="Listen here instead of on loopback, to host the app.")
+@click.option(
+    "--allow-host",
+    multiple=True,
+    metavar="NAME",
+    help="Accept this host name instead of local ones.",
+)
+def serve(
+    port: int | None, no_browser: bool, address: str | None, allow_host: tuple[str, ...]
+) -> None:
+    """Start the app, and open it in the browser.
+
+    \b
+    Example:
+      tokviz serve --port 8600
+    """
+    from tokviz.ui import start_up
+
+    start_up.begin()
+    from tokviz.ui import server
+
+    given = {
+        "port": port,
+        "headless": no_browser,
+        "address": address,
+        "allowedHosts": list(allow_host),
+    }
+    server.serve({f"server.{name}": value for name, value in given.items() if value})
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tokviz")
+@click.pass_context
+def tokviz(context: click.Context) -> None:
+    """See how language models split text. With no command, start the app.
+
+    \b
+    Examples:
+      tokviz show "Tokenization is strange"
+      tokviz count -m gpt2 -i README.md
+      tokviz compare -m gpt2 -m llama-3 "1234567 euros"
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(serve)
+
+
+tokviz.add_command(serve)
+for module in (counting, viewing, tokenizers, model_input, datasets, weights):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            tokviz.add_command(command)
+
+
+def _run() -> int:
+    try:
+        status = tokviz.main(prog_name="tokviz", standalone_mode=False)
+        sys.stdout.flush()
+        return status or 0
+    except click.Abort:
+        return 130
+    except BrokenPipeError:
+        return 1
+    except click.ClickException as error:
+        problem = error.format_message()
+    except TokvizError as error:
+        problem = str(error)
+    except OSError as error:
+        problem = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
+    click.echo(f"tokviz: {harmless(problem)}".replace("\n", " "), err=True)
+    return 2
+
+
+def main() -> None:
+    # BLAS would start a thread for each core on import, which slows every short command.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    status = _run()
+    # Closed here, so that what can't be written isn't complained of again at exit.
+    with suppress(OSError):
+        sys.stdout.close()
+    sys.exit(status)

@@ -1,0 +1,136 @@
+"""Commands for pipes: count, encode, decode, truncate and split."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+import tokviz
+from tokviz.cli import options, output
+from tokviz.cli.options import Inputs
+
+if TYPE_CHECKING:
+    from tokviz.tokenizer import Tokenizer
+
+_budget = click.option(
+    "-t", "--tokens", "limit", type=click.IntRange(0), required=True, help="The budget."
+)
+
+
+@click.command()
+@options.inputs
+@options.tokenizers()
+@options.switches
+@click.option("--max", "most", type=click.IntRange(0), help="Exit with 1 if a total is above this.")
+@options.formats()
+def count(
+    inputs: Inputs,
+    tokenizers: "list[Tokenizer]",
+    switches: dict[str, bool],
+    most: int | None,
+    format_: str,
+) -> int:
+    """Count tokens. A folder is read without what .gitignore excludes.
+
+    \b
+    Examples:
+      tokviz count Hello world
+      cat README.md | tokviz count -m gpt2 --max 100000
+      tokviz count -i docs -m llama-3 -m gpt2
+    """
+    from tokviz.analysis.budget import count_each
+
+    names = [tokenizer.name for tokenizer in tokenizers]
+    counted = [(source, count_each(pieces, tokenizers, **switches)) for source, pieces in inputs]
+    totals = [sum(counts[at] for _, counts in counted) for at in range(len(names))]
+    if format_ != "table":
+        rows = [
+            {"source": source, "tokenizer": name, "tokens": tokens}
+            for source, counts in counted
+            for name, tokens in zip(names, counts, strict=True)
+        ]
+        output.rows(rows, format_)
+    elif inputs.is_single and len(names) == 1:
+        print(totals[0])
+    else:
+        headers = [
+            name if names.count(name) == 1 else t.origin.source
+            for name, t in zip(names, tokenizers, strict=True)
+        ]
+        lines = [*counted, ("total", totals)]
+        output.table(
+            [{"source": s, **dict(zip(headers, counts, strict=True))} for s, counts in lines]
+        )
+    if most is not None and max(totals) > most:
+        output.remark(f"{max(totals):,} tokens is over the budget of {most:,}.")
+        return 1
+    return 0
+
+
+@click.command()
+@options.inputs
+@options.tokenizer()
+@options.switches
+def encode(inputs: Inputs, tokenizer: "Tokenizer", switches: dict[str, bool]) -> None:
+    """Print IDs separated by spaces, on one line for each input.
+
+    \b
+    Example:
+      tokviz encode -m gpt2 Hello world
+    """
+    for _, pieces in inputs:
+        gap = ""
+        for ids in filter(len, tokenizer.encode_stream(pieces, **switches)):
+            sys.stdout.write(gap + " ".join(map(str, ids.tolist())))
+            gap = " "
+        print()
+
+
+@click.command()
+@options.inputs
+@options.tokenizer()
+def decode(inputs: Inputs, tokenizer: "Tokenizer") -> None:
+    """Print the text of IDs, written as 1 2, [1, 2] or tensor([[1, 2]]).
+
+    \b
+    Example:
+      tokviz encode -m gpt2 Hello world | tokviz decode -m gpt2
+    """
+    output.write(tokenizer.decode(tokviz.parse_ids(inputs.text())))
+
+
+@click.command()
+@options.inputs
+@options.tokenizer()
+@options.switches
+@_budget
+def truncate(inputs: Inputs, tokenizer: "Tokenizer", switches: dict[str, bool], limit: int) -> None:
+    """Print the longest start of the text that fits a budget.
+
+    \b
+    Example:
+      tokviz truncate -t 20 -i README.md
+    """
+    output.write(tokviz.truncate(inputs.pieces(), tokenizer, limit, **switches))
+
+
+@click.command()
+@options.inputs
+@options.tokenizer()
+@options.switches
+@_budget
+@click.option(
+    "--overlap", type=click.IntRange(0), default=0, help="Tokens to repeat from the chunk before."
+)
+def split(
+    inputs: Inputs, tokenizer: "Tokenizer", switches: dict[str, bool], limit: int, overlap: int
+) -> None:
+    """Cut text into chunks that fit a budget, as JSON Lines with spans.
+
+    \b
+    Example:
+      tokviz split -t 200 --overlap 20 -i README.md
+    """
+    for source, pieces in inputs:
+        for chunk in tokviz.split("".join(pieces), tokenizer, limit, overlap=overlap, **switches):
+            output.json(chunk._asdict() | {"source": source})

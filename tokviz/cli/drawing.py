@@ -1,0 +1,142 @@
+"""Draw tokens in a terminal, from the same payloads as the page."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from tokviz.analysis.comparison import Comparison
+from tokviz.cli import output
+from tokviz.view.labels import harmless
+from tokviz.view.lane_sheet import LaneSheet
+from tokviz.view.runs import Payload
+from tokviz.view.token_sheet import TokenSheet
+
+# Lines of equal width, which stay together.
+Box = list[Text]
+
+_BACKGROUNDS = ("black on color(189)", "black on color(223)")
+_GAP = Text(" ")
+
+
+def _box(lines: Iterable[Text]) -> Box:
+    box = list(lines)
+    width = max(line.cell_len for line in box)
+    for line in box:
+        line.pad_right(width - line.cell_len)
+    return box
+
+
+def _print_wrapped(boxes: Iterable[Box], gutter: Sequence[str] = ()) -> None:
+    screen, margin = output.console(), [_box(map(Text, gutter))] if gutter else []
+    row = [*margin]
+
+    def flush() -> None:
+        for pieces in zip(*row, strict=True):
+            screen.print(_GAP.join(pieces), soft_wrap=True)
+        screen.print()
+
+    for box in boxes:
+        if len(row) > len(margin) and sum(b[0].cell_len + 1 for b in [*row, box]) > screen.width:
+            flush()
+            row = [*margin]
+        row.append(box)
+    if len(row) > len(margin):
+        flush()
+
+
+def _chips(run: Payload, entries: Payload, first: int, stop: int) -> Iterator[Box]:
+    for index in range(first, stop):
+        id_, note = run["ids"][index], run["notes"].get(index, {})
+        entry = entries[id_]
+        share = entry["bars"][0] if "bars" in entry else None
+        title = Text("".join(entry["label"]), _BACKGROUNDS[(run["first"] + index) % 2])
+        if "shared" in note or "changed" in note:
+            title = Text.assemble("".join(note.get("shared") or note["changed"]) + "→", title)
+        lines = [title, Text(output.bar(share), "dim" if "why" in entry else "blue")]
+        lines.append(Text(str(id_) + ("" if share is None else f" {share:.0%}"), "dim"))
+        yield _box(lines)
+
+
+def tokens(sheet: TokenSheet) -> None:
+    for index in range(len(sheet.bounds) - 1):
+        found = sheet.blocks([index])
+        block = found["blocks"][index]
+        for first, stop in pairwise([0, *block["lineStarts"], len(block["ids"])]):
+            _print_wrapped(_chips(block, found["entries"][0], first, stop))
+    totals, scores = sheet.tokens.totals(), sheet.tokens.scores
+    print(
+        ", ".join(f"{totals[name]:,} {name}" for name in ("tokens", "characters", "words", "bytes"))
+    )
+    print(f"The score is {scores.sort}. {scores.caveat}")
+    if not sheet.tokens.round_trips:
+        print("Decoding these tokens doesn't give the input back.")
+
+
+def lanes(comparison: Comparison) -> None:
+    sheet = LaneSheet(comparison)
+    names = [harmless(lane.tokenizer.name) + " " for lane in comparison.tokenizations]
+
+    def columns() -> Iterator[Box]:
+        for index in range(len(sheet.bounds) - 1):
+            found = sheet.blocks([index])
+            block = found["blocks"][index]
+            for at, differs in enumerate(block["differs"]):
+                cells = []
+                for run, cuts, entries in zip(
+                    block["runs"], block["cuts"], found["entries"], strict=True
+                ):
+                    labels = (
+                        "".join(entries[id_]["label"])
+                        for id_ in run["ids"][cuts[at] : cuts[at + 1]]
+                    )
+                    cells.append(
+                        Text("│").join(Text(text, _BACKGROUNDS[differs]) for text in labels)
+                    )
+                yield _box(
+                    [*cells, Text("^" * differs * max(cell.cell_len for cell in cells), "yellow")]
+                )
+
+    print()
+    _print_wrapped(columns(), [*names, "differs "])
+
+
+def _step(step: Payload) -> Text:
+    pieces = [
+        Text(f"[{''.join(piece)}]", "bold blue") if at == step["active"] else Text("".join(piece))
+        for at, piece in enumerate(step["pieces"])
+    ]
+    source = "".join(step["source"]).ljust(14) + "  " if "source" in step else ""
+    lead = harmless(step["lead"]) + "\n     " * bool(pieces) if step["lead"] else ""
+    return Text.assemble(
+        "  ", lead, source, _GAP.join(pieces), "  ", (harmless(step["note"]), "dim")
+    )
+
+
+def sections(found: list[Payload]) -> None:
+    screen = output.console()
+    for section in found:
+        screen.print(section["title"], style="bold")
+        if section.get("text"):
+            screen.print(f"  {harmless(section['text'])}")
+        for edge in sorted(
+            section.get("lattice") or (), key=lambda edge: (edge["start"], edge["end"])
+        ):
+            piece = " " * edge["start"] + "".join(edge["label"])
+            padding = " " * max(20 - cell_len(piece), 1)
+            screen.print(f"  {piece}{padding}{edge['note']:>6}{' ←' * edge['chosen']}", style="dim")
+        for step in section["steps"]:
+            screen.print(_step(step))
+        screen.print()
+
+
+def grid(payload: Payload) -> None:
+    for number, row in enumerate(payload["rows"], 1):
+        cells = (
+            _box([Text("".join(cell["label"])), *(Text(str(v), "dim") for v in cell["values"])])
+            for cell in row["cells"]
+        )
+        _print_wrapped(cells, [f"text {number}", *payload["names"]])
+        for label in row["cut"]:
+            print(f"cut: {''.join(label)}\n")

@@ -1,0 +1,184 @@
+"""Options that several commands share. Each set reaches the command as one object."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tokviz.catalog.entries import DEFAULT
+from tokviz.cli import output
+from tokviz.errors import TokvizError
+
+if TYPE_CHECKING:
+    from tokviz.tokenizer import Tokenizer
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def _bundle(name: str, build: Callable[..., Any], options: dict[str, Decorator]) -> Decorator:
+    """Add `options` to a command, and pass it what `build` makes of them as `name`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(**arguments: Any) -> Any:
+            value = build(**{key: arguments.pop(key) for key in options})
+            return command(**arguments, **{name: value})
+
+        decorated: Command = run
+        for option in reversed(options.values()):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+def complete_name(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    from tokviz.catalog.entries import entries, model_names
+    from tokviz.catalog.folders import local_names
+
+    names = dict.fromkeys([*entries(), *local_names(), *model_names()])
+    return [name for name in names if name.startswith(start)]
+
+
+def load(name: str, pattern: str | None = None) -> "Tokenizer":
+    from tokviz import loading
+
+    with output.progress(f"Downloading {name}") as progress:
+        return loading.load(name, pattern=pattern, progress=progress)
+
+
+def _model_options(defaults: tuple[str, ...], more: str) -> dict[str, Decorator]:
+    return {
+        "names": click.option(
+            *("-m", "--model", "names"),
+            multiple=True,
+            default=defaults,
+            show_default=True,
+            metavar="NAME",
+            shell_complete=complete_name,
+            help=f"A catalog name, model name, Hub ID, file or folder.{more}",
+        ),
+        "pattern": click.option(
+            "--pattern", metavar="NAME", help="The split pattern, for a bare tiktoken rank file."
+        ),
+    }
+
+
+def tokenizer(default: str = DEFAULT) -> Decorator:
+    def build(names: tuple[str, ...], pattern: str | None) -> "Tokenizer":
+        if len(names) > 1:
+            raise TokvizError("This command takes one -m. `compare` and `count` take several.")
+        return load(names[0], pattern)
+
+    return _bundle("tokenizer", build, _model_options((default,), ""))
+
+
+def tokenizers(*defaults: str) -> Decorator:
+    def build(names: tuple[str, ...], pattern: str | None) -> "list[Tokenizer]":
+        return [load(name, pattern) for name in dict.fromkeys(names)]
+
+    return _bundle("tokenizers", build, _model_options(defaults or (DEFAULT,), " Repeatable."))
+
+
+parse_special = click.option(
+    "--parse-special", is_flag=True, help="Read a typed <|endoftext|> or <bos> as that token."
+)
+switches = _bundle(
+    "switches",
+    dict,
+    {
+        "add_special": click.option(
+            "--add-special", is_flag=True, help="Add what the model expects, such as BOS."
+        ),
+        "parse_special": parse_special,
+    },
+)
+encoding = click.option(
+    "--encoding",
+    default="utf-8",
+    metavar="NAME",
+    help="Of files with no byte order mark.  [default: utf-8]",
+)
+
+
+def paths(help_: str, *, required: bool = False) -> Decorator:
+    kind = click.Path(allow_dash=True, path_type=Path, readable=False)
+    return click.option(
+        "-i", "--input", "paths", multiple=True, required=required, type=kind, help=help_
+    )
+
+
+def formats(*names: str) -> Decorator:
+    choices = names or ("table", "json", "csv")
+    return click.option(
+        "--format", "format_", type=click.Choice(choices), default=choices[0], show_default=True
+    )
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Text from arguments, from files and folders, or from standard input."""
+
+    words: tuple[str, ...]
+    paths: tuple[Path, ...]
+    encoding: str
+
+    @property
+    def is_single(self) -> bool:
+        return bool(self.words) + len(self.paths) <= 1 and not any(map(Path.is_dir, self.paths))
+
+    def __iter__(self) -> Iterator[tuple[str, Iterator[str]]]:
+        """Each input's name, and its text in pieces."""
+        from tokviz.analysis.text_files import is_binary, open_file, read_text, walk
+
+        if self.words:
+            yield "arguments", iter([" ".join(self.words)])
+        elif not self.paths and sys.stdin.isatty():
+            raise TokvizError("Give text as arguments, with -i PATH, or on standard input.")
+        for path in self.paths or [Path("-")] * (not self.words):
+            if path == Path("-"):
+                yield "stdin", read_text(sys.stdin.buffer, "Standard input", self.encoding)
+                continue
+            for file in walk(path) if path.is_dir() else [path]:
+                if file != path and is_binary(file):
+                    output.remark(f"Skipped {file}, which is binary.")
+                    continue
+                with open_file(file) as opened:
+                    yield str(file), read_text(opened, str(file), self.encoding)
+
+    def pieces(self) -> Iterator[str]:
+        if not self.is_single:
+            raise TokvizError(
+                "This command takes one text: arguments, one file, or standard input."
+            )
+        for _, pieces in self:
+            yield from pieces
+
+    def text(self) -> str:
+        return "".join(self.pieces())
+
+    def lines(self) -> list[str]:
+        """One text for each argument, and for each line of a file that isn't blank."""
+        import re
+
+        if self.words and not self.paths:
+            return list(self.words)
+        files = Inputs((), self.paths, self.encoding)
+        lines = (line for _, pieces in files for line in re.split("\r\n?|\n", "".join(pieces)))
+        return [*self.words, *filter(str.strip, lines)]
+
+
+inputs = _bundle(
+    "inputs",
+    Inputs,
+    {
+        "words": click.argument("words", nargs=-1, metavar="[TEXT]..."),
+        "paths": paths("Read a file or folder, or - for standard input. Repeatable."),
+        "encoding": encoding,
+    },
+)

@@ -1,0 +1,90 @@
+"""Commands that draw tokens: show, compare and explain."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+import tokviz
+from tokviz.catalog.entries import DEFAULT
+from tokviz.cli import options, output
+from tokviz.cli.options import Inputs
+from tokviz.view.exports import rows_of
+
+if TYPE_CHECKING:
+    from tokviz.tokenizer import Tokenizer
+
+
+@click.command()
+@options.inputs
+@options.tokenizer()
+@options.switches
+@options.formats("table", "json", "csv", "html")
+def show(inputs: Inputs, tokenizer: "Tokenizer", switches: dict[str, bool], format_: str) -> None:
+    """Draw each token with its ID and its score's bar.
+
+    \b
+    Examples:
+      tokviz show "Quantumization is rare"
+      tokviz show -m t5 --format html -i README.md > tokens.html
+    """
+    tokens = tokenizer.tokenize(inputs.text(), **switches)
+    if format_ == "table":
+        from tokviz.cli import drawing
+        from tokviz.view.token_sheet import TokenSheet
+
+        drawing.tokens(TokenSheet(tokens))
+    elif format_ == "html":
+        output.write(tokviz.to_html(tokens))
+    else:
+        output.rows(rows_of(tokens.to_frame()), format_)
+
+
+@click.command()
+@options.inputs
+@options.tokenizers(DEFAULT, "llama-3", "gpt2")
+@options.switches
+@options.formats("table", "json", "csv", "html")
+def compare(
+    inputs: Inputs, tokenizers: "list[Tokenizer]", switches: dict[str, bool], format_: str
+) -> None:
+    """Align several tokenizers on one text.
+
+    \b
+    Example:
+      tokviz compare -m gpt2 -m t5 "1234567 euros in München"
+    """
+    comparison = tokviz.compare(inputs.text(), tokenizers, **switches)
+    if format_ == "html":
+        return output.write(tokviz.to_html(comparison))
+    output.rows(comparison.rows(), format_)
+    if format_ == "table":
+        from tokviz.cli import drawing
+
+        drawing.lanes(comparison)
+    return None
+
+
+@click.command()
+@options.inputs
+@options.tokenizer()
+@options.switches
+@options.formats("table", "json")
+def explain(
+    inputs: Inputs, tokenizer: "Tokenizer", switches: dict[str, bool], format_: str
+) -> None:
+    """Replay the tokenizer a step at a time. One word also gets its variants.
+
+    \b
+    Examples:
+      tokviz explain Quantumization
+      tokviz explain -m t5 --format json "Tokenizers differ"
+    """
+    explanation = tokviz.explain(inputs.text(), tokenizer, **switches)
+    if format_ == "json":
+        output.json(explanation.to_dict())
+    else:
+        from tokviz.cli import drawing
+        from tokviz.view.explanations import sections_for_text
+
+        drawing.sections(sections_for_text(explanation))
+        print("IDs:", *explanation.ids)

@@ -1,0 +1,173 @@
+"""Commands that read a model's weights: glitch, neighbors, predict and embed."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import tokviz
+from tokviz import limits
+from tokviz.cli import options, output
+from tokviz.cli.options import Inputs
+
+if TYPE_CHECKING:
+    from tokviz.analysis.embedding_table import Embeddings
+    from tokviz.tokenizer import Tokenizer
+
+_weights = click.option(
+    "--weights",
+    metavar="MODEL",
+    help="A Hub ID, folder or safetensors file.  [default: the tokenizer's]",
+)
+
+
+def _count(default: int | None, help_: str) -> Any:
+    return click.option(
+        "-n", "--top", "count", type=click.IntRange(1), default=default, metavar="N", help=help_
+    )
+
+
+def _embeddings(tokenizer: "Tokenizer", weights: str | None) -> "Embeddings":
+    from tokviz.analysis.embedding_table import checkpoint_for
+
+    if size := checkpoint_for(tokenizer, weights).download_bytes:
+        output.remark(f"Downloading the embedding table alone: {size / limits.MEGABYTE:,.0f} MB.")
+    with output.progress("Downloading") as progress:
+        table = tokviz.embeddings(tokenizer, weights, progress=progress)
+    output.remark(table.description)
+    return table
+
+
+@click.command()
+@options.tokenizer("gpt2")
+@_weights
+@_count(None, "How many to list.  [default: 25 in a table, otherwise all]")
+@click.option(
+    "--verify", is_flag=True, help="Ask the model to repeat each. Needs the models extra."
+)
+@options.formats()
+def glitch(
+    tokenizer: "Tokenizer", weights: str | None, count: int | None, verify: bool, format_: str
+) -> None:
+    """List tokens that the model may never have learned, lowest indicator first.
+
+    \b
+    Example:
+      tokviz glitch -m gpt2 -n 10
+    """
+    from tokviz.analysis.vocabulary_facts import histogram
+
+    model = tokviz.LanguageModel(tokenizer, weights) if verify else None
+    found = tokviz.glitches(_embeddings(tokenizer, weights))
+    output.remark(found.summary)
+    rows = found.rows(count or (25 if format_ == "table" or verify else None))
+    output.rows([row | model.repeat(row["id"]) for row in rows] if model else rows, format_)
+    if format_ == "table":
+        bins = histogram(found.indicator, 12)
+        most = max(row["count"] for row in bins)
+        output.table(
+            [row | {"": output.bar(row["count"] / most, 30)} for row in bins],
+            "The indicator, over all tokens",
+        )
+
+
+@click.command()
+@click.argument("text")
+@options.tokenizer("gpt2")
+@_weights
+@_count(10, "How many to list.  [default: 10]")
+@click.option("--id", "is_id", is_flag=True, help="TEXT is a token's ID.")
+@click.option(
+    "--map",
+    "as_map",
+    is_flag=True,
+    help="Give 2-D positions of the text's tokens and their neighbours.",
+)
+@options.formats()
+def neighbors(
+    text: str,
+    tokenizer: "Tokenizer",
+    weights: str | None,
+    count: int,
+    is_id: bool,
+    as_map: bool,
+    format_: str,
+) -> None:
+    """List the tokens whose embeddings are nearest, by cosine. A leading space counts.
+
+    \b
+    Example:
+      tokviz neighbors -m gpt2 " dog"
+    """
+    table = _embeddings(tokenizer, weights)
+    if as_map:
+        return output.rows(table.map(text), format_)
+    if not is_id and (pieces := tokenizer.count(text)) > 1:
+        output.remark(f"That is {pieces} tokens. These are the neighbours of their mean.")
+    return output.rows(table.neighbors(click.INT(text) if is_id else text, count), format_)
+
+
+@click.command()
+@options.inputs
+@options.tokenizer("gpt2")
+@_weights
+@click.option(
+    "--generate", type=click.IntRange(0), default=0, metavar="N", help="Continue for N tokens."
+)
+@options.formats()
+def predict(
+    inputs: Inputs, tokenizer: "Tokenizer", weights: str | None, generate: int, format_: str
+) -> None:
+    """Give each token's next-token probability beside its score. Needs the models extra.
+
+    \b
+    Example:
+      tokviz predict -m gpt2 --generate 3 "The capital of France is"
+    """
+    from tokviz.view.exports import rows_of
+
+    model = tokviz.LanguageModel(tokenizer, weights)
+    *_, found = model.predict(inputs.text(), generate)
+    frame = found.tokens.to_frame().assign(
+        probability=found.probabilities, generated=found.generated
+    )
+    output.rows(
+        rows_of(frame.drop(columns=["piece", "start", "end"]) if format_ == "table" else frame),
+        format_,
+    )
+
+
+@click.command()
+@options.inputs
+@click.option(
+    "-m", "--model", metavar="NAME", help="[default: all-mpnet-base-v2, or bert with --word]"
+)
+@click.option("--word", help="Compare this word's contextual vectors, rather than whole texts.")
+@options.formats()
+def embed(inputs: Inputs, model: str | None, word: str | None, format_: str) -> None:
+    """Give the cosine between texts, each an argument or a line. Needs the models extra.
+
+    \b
+    Examples:
+      tokviz embed "A dog barks" "A puppy yaps" "Tax law"
+      tokviz embed --word bank "the river bank" "a savings bank"
+    """
+    from tokviz.analysis.language_models import SENTENCE_MODEL, similarities
+
+    texts = inputs.lines()
+    if word:
+        vectors = tokviz.LanguageModel(options.load(model or "bert")).word_vectors(word, texts)
+    else:
+        found = tokviz.embed_texts(texts, model or SENTENCE_MODEL)
+        vectors = found.vectors
+        for note in found.notes:
+            output.remark(note)
+    output.remark(f"Each vector has {vectors.shape[1]:,} numbers.")
+    rows = [
+        {"input": text} | {f"to_{n}": cosine for n, cosine in enumerate(cosines, 1)}
+        for text, cosines in zip(texts, similarities(vectors).tolist(), strict=True)
+    ]
+    if format_ == "json":
+        rows = [
+            row | {"vector": vector} for row, vector in zip(rows, vectors.tolist(), strict=True)
+        ]
+    output.rows(rows, format_)

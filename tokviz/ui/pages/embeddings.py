@@ -1,0 +1,85 @@
+"""Embeddings: what a model's weights make of its tokens."""
+
+import streamlit as st
+
+import tokviz
+from tokviz import limits
+from tokviz.analysis.embedding_table import Embeddings, checkpoint_for, weights_of
+from tokviz.analysis.glitches import Glitches
+from tokviz.analysis.vocabulary_facts import histogram
+from tokviz.catalog.checkpoints import is_downloaded
+from tokviz.tokenizer import Tokenizer
+from tokviz.ui import model_panels, pickers, widgets
+from tokviz.ui.widgets import kept
+from tokviz.ui.workspace import current, remember, remembered
+from tokviz.view import charts
+
+
+@st.cache_resource(max_entries=2, show_spinner="Reading the embeddings", hash_funcs={Tokenizer: id})
+def _analysed(tokenizer: Tokenizer) -> Glitches:
+    return tokviz.glitches(tokviz.embeddings(tokenizer))
+
+
+def show() -> None:
+    tokenizer = pickers.one(widgets.row(), "weighed_model")
+    panels = {
+        "Next token": model_panels.next_token,
+        "In context": model_panels.in_context,
+        "Whole texts": lambda _: model_panels.whole_texts(),
+    }
+    view = widgets.choice("Embeddings view", ["Glitch tokens", "Neighbours", *panels])
+    if view in panels:
+        panels[view](tokenizer)
+    elif _has_table(tokenizer):
+        found = _analysed(tokenizer)
+        remember(current().glitches, tokenizer.origin.sha256, found.candidates)
+        widgets.note(f"The table: {found.table.description}.")
+        _glitches(found) if view == "Glitch tokens" else _neighbours(found.table)
+
+
+def _has_table(tokenizer: Tokenizer) -> bool:
+    """Offer the download, with its size, if the table isn't on this machine yet."""
+    if is_downloaded(weights_of(tokenizer)):
+        return True
+    widgets.note(
+        "A model keeps one vector for each token. They show which tokens it "
+        "treats alike, and which "
+        "it never learned. Only that table is downloaded, once, and not the rest of the model."
+    )
+    size = remembered("table sizes", tokenizer, lambda: checkpoint_for(tokenizer).download_bytes)
+    if st.button(f"Download the embeddings ({size / limits.MEGABYTE:,.0f} MB)", type="primary"):
+        with widgets.progress("Downloading") as progress:
+            tokviz.embeddings(tokenizer, progress=progress)
+        st.rerun()
+    return False
+
+
+def _glitches(found: Glitches) -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        formats = {"indicator": st.column_config.NumberColumn(format="%.5f")}
+        widgets.table(found.rows(), column_config=formats, height=460)
+        widgets.export("glitch tokens", found.rows)
+    with right:
+        st.altair_chart(
+            charts.histogram(histogram(found.indicator, 60), "Indicator", "Tokens", log=True)
+        )
+        widgets.note(f"{found.summary} Inspect now flags them in your text.")
+        with widgets.errors_shown():
+            model_panels.confirm(found)
+
+
+def _neighbours(table: Embeddings) -> None:
+    left, right = st.columns([2, 3], gap="medium")
+    with left, widgets.errors_shown():
+        word = st.text_input("Nearest to (a leading space counts)", " dog", 200, **kept("word"))
+        if (count := table.tokenizer.count(word)) > 1:
+            widgets.note(f"That is {count} tokens. These are the neighbours of their mean.")
+        widgets.table(table.neighbors(word, 12), height="content")
+    with right, widgets.errors_shown():
+        text = st.text_input("Map of a text", " dog Paris seven red Monday", 500, **kept("mapped"))
+        st.altair_chart(charts.token_map(table.map(text)))
+        widgets.note(
+            "Squares are the text's tokens. Two dimensions keep only a little of "
+            "the true distances."
+        )
