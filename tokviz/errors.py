@@ -13,8 +13,10 @@ def reported_as(problem: str) -> Iterator[None]:
     """Turn whatever another library raises into a `TokvizError` that starts with `problem`."""
     try:
         yield
-    except (TokvizError, KeyboardInterrupt, SystemExit, GeneratorExit):
-        raise
-    except BaseException as error:  # A Rust panic is not an Exception.
+    except BaseException as error:
+        # A Rust panic is not an Exception, and its class can't be imported.
+        is_failure = isinstance(error, Exception) or type(error).__name__ == "PanicException"
+        if isinstance(error, TokvizError) or not is_failure:
+            raise
         detail = " ".join(str(error).split())[:200] or type(error).__name__
         raise TokvizError(f"{problem} ({detail})") from error

@@ -29,7 +29,8 @@ class _Cuts:
         self._text, self._tokenizer, self._switches = tokens.text, tokens.tokenizer, switches
         self._added = self._tokenizer.count("", **switches)
         starts, ends = tokens.starts[tokens.body], np.maximum.accumulate(tokens.ends[tokens.body])
-        clean = np.flatnonzero((ends[:-1] <= starts[1:]) & (np.diff(ends, prepend=0)[:-1] > 0))
+        clean = np.flatnonzero(ends[:-1] <= starts[1:])
+        clean = clean[np.diff(ends[clean], prepend=0) > 0]
         self.positions = np.concatenate([[0], ends[clean], [len(tokens.text)]])
         self.tokens_before = np.concatenate([[0], clean + 1, [len(starts)]])
 

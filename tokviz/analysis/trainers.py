@@ -27,7 +27,19 @@ class SizeError(TokvizError):
         self.workable = workable
 
 
-def train_sentencepiece(
+def suffix(algorithm: str) -> str:
+    return ".model" if algorithm == "sentencepiece" else ".json"
+
+
+def run(
+    algorithm: str, passages: Iterator[str], size: int, specials: Sequence[str], normalization: str
+) -> bytes:
+    if algorithm == "sentencepiece":
+        return _with_sentencepiece(passages, size, specials, normalization)
+    return _with_tokenizers(algorithm, passages, size, specials, normalization)
+
+
+def _with_sentencepiece(
     passages: Iterator[str], size: int, specials: Sequence[str], normalization: str
 ) -> bytes:
     from sentencepiece import SentencePieceTrainer
@@ -71,7 +83,7 @@ def _checking_alphabet(
     return iter(listed)
 
 
-def train_tokenizers(
+def _with_tokenizers(
     algorithm: str, passages: Iterator[str], size: int, specials: Sequence[str], normalization: str
 ) -> bytes:
     import tokenizers

@@ -2,8 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from operator import length_hint
 from pathlib import Path
 from typing import Any
 
@@ -93,20 +95,20 @@ def train(
     held_out = "".join(passages[spared])
     del passages[spared]
 
-    def reading() -> Iterator[str]:
-        for index, passage in enumerate(passages, 1):
-            if progress and (index % 1000 == 0 or index == len(passages)):
-                progress(size * index // len(passages), size)
-            yield passage
-
     specials = trainers.SPECIAL_TOKENS[algorithm] if special_tokens is None else special_tokens
     settings = vocab_size, list(dict.fromkeys(filter(None, specials))), normalization
-    with reported_as("The trainer gave up on this text."):
-        if algorithm == "sentencepiece":
-            file, suffix = trainers.train_sentencepiece(reading(), *settings), "model"
-        else:
-            file, suffix = trainers.train_tokenizers(algorithm, reading(), *settings), "json"
-    return Trained(load_files({name or f"{algorithm}-{vocab_size}.{suffix}": file}), file, held_out)
+    unread = iter(passages)
+    # The trainers read on threads of their own, and `progress` belongs on the caller's.
+    with reported_as("The trainer gave up on this text."), ThreadPoolExecutor(1) as pool:
+        job = pool.submit(trainers.run, algorithm, unread, *settings)
+        while progress:
+            is_done = wait([job], timeout=0.1).done
+            progress(size - size * length_hint(unread) // len(passages), size)
+            if is_done:
+                break
+        file = job.result()
+    name = name or f"{algorithm}-{vocab_size}{trainers.suffix(algorithm)}"
+    return Trained(load_files({name: file}), file, held_out)
 
 
 def after_merges(text: str, tokenizer: Tokenizer, count: int) -> list[bytes]:

@@ -41,11 +41,12 @@ class Repo:
 
     def request(self, filename: str) -> tuple[str, dict[str, str]]:
         """The address of a file, and the headers that carry HF_TOKEN."""
-        from huggingface_hub import hf_hub_url
-        from huggingface_hub.utils import build_hf_headers
+        from huggingface_hub import constants, get_token, hf_hub_url
 
+        # Not build_hf_headers, which makes a request of its own and describes this machine.
+        token = None if constants.HF_HUB_DISABLE_IMPLICIT_TOKEN else get_token()
         url = hf_hub_url(self.id, filename, revision=self.revision)
-        return url, build_hf_headers(library_name="tokviz")
+        return url, {"Authorization": f"Bearer {token}"} if token else {}
 
     def in_hub_cache(self, filename: str) -> Path | None:
         """The file, if other Hugging Face libraries have already downloaded it."""

@@ -40,8 +40,11 @@ def _options(workspace: Workspace, *chosen: str) -> dict[str, Any]:
 
 
 def _follow_link(workspace: Workspace) -> None:
-    query = st.query_params
-    if names := list(dict.fromkeys(query.get_all("m")))[: limits.COMPARED_TOKENIZERS]:
+    # The query is left in place, because changing it would drop the text after the "#".
+    query, is_first_run = st.query_params, not workspace.has_followed_link
+    workspace.has_followed_link = True
+    names = list(dict.fromkeys(query.get_all("m")))[: limits.COMPARED_TOKENIZERS]
+    if names and is_first_run:
         workspace.chosen = names[0]
         if len(names) > 1:
             workspace.compared = names
@@ -50,7 +53,6 @@ def _follow_link(workspace: Workspace) -> None:
             "parse_special" in query,
         )
         workspace.awaiting_consent = [name for name in names if "/" in name]
-        query.clear()
 
 
 def _load(workspace: Workspace, name: str) -> Tokenizer | None:

@@ -48,6 +48,7 @@ class Workspace:
     # Uploaded and trained tokenizers, by name.
     own: dict[str, "Tokenizer"] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
+    has_followed_link: bool = False
     # Names from a link that would need a download from outside the catalog.
     awaiting_consent: list[str] = field(default_factory=list)
     measured: dict["Tokenizer", "Scores"] = field(default_factory=dict)

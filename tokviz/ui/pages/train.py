@@ -67,8 +67,8 @@ def _settings() -> dict[str, Any]:
 
 
 def _train(texts: Any, settings: dict[str, Any]) -> None:
-    suffix = "model" if settings["algorithm"] == "sentencepiece" else "json"
-    names = (f"my-{settings['algorithm']}-{number}.{suffix}" for number in count(1))
+    algorithm = settings["algorithm"]
+    names = (f"my-{algorithm}-{number}{trainers.suffix(algorithm)}" for number in count(1))
     name = next(name for name in names if name not in current().own)
     with widgets.progress("Reading") as progress, st.spinner("Training", show_time=True):
         st.session_state["trained"] = trained = tokviz.train(

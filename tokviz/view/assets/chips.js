@@ -3,7 +3,7 @@ import { drawLabel, el, percent, withAttributes } from "./dom.js";
 
 export function drawTrack(entry, scale) {
   if (!entry.bars) return el("span", "track hatched");
-  const bar = withAttributes(el("span", entry.grey ? "bar grey" : "bar"), { "data-testid": "token-bar" });
+  const bar = el("span", entry.grey ? "bar grey" : "bar");
   bar.style.width = percent(entry.bars[scale], 2);
   return el("span", "track", bar);
 }
@@ -16,6 +16,7 @@ export const probabilityText = (value) => (value < 0.0001 ? "<0.01%" : percent(v
 export function markAsToken(node, token) {
   node.token = token;
   node.tabIndex = -1;
+  node.querySelector(".bar")?.setAttribute("data-testid", "token-bar");
   return withAttributes(node, { "data-testid": "token", "data-id": token.id });
 }
 

@@ -42,7 +42,7 @@ export class LiveView {
     if (previous?.mode !== settings.mode) this.editor.readOnly = true;
     const linked = new URLSearchParams(location.hash.slice(1)).get("text");
     if (linked != null && settings.mode === "Text") {
-      history.replaceState(history.state, "", location.pathname + location.search);
+      history.replaceState(history.state, "", location.pathname);
       this.adopt(linked, "Text");
       this.unsent = { mode: "Text", text: linked }; // The editor would turn its CRLF into LF.
     }
