@@ -14,7 +14,14 @@ from typing import NamedTuple
 from playwright.sync_api import Browser, sync_playwright
 
 ROOT = Path(__file__).parent.parent
-STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", "--server.headless=true")
+STREAMLIT_RUN = (
+    sys.executable,
+    "-m",
+    "streamlit",
+    "run",
+    "--server.headless=true",
+    "--logger.level=error",
+)
 
 
 class App(NamedTuple):

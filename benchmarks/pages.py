@@ -20,7 +20,7 @@ _ARM = """(editor, type) => {
   const before = total();
   window.timing = new Promise((done) => {
     let start;
-    window.addEventListener(type, (event) => (start = event.timeStamp), { once: true, capture: true });
+    addEventListener(type, (event) => (start = event.timeStamp), { once: true, capture: true });
     const observer = new MutationObserver(() => {
       if (total() === before) return;
       observer.disconnect();
@@ -159,7 +159,7 @@ def scrolling() -> Iterator[Row]:
                     )
                 frames = page.evaluate("frames_")
                 nodes.append(median(counts))
-        yield under("Scrolling and hovering over 5 MB, the longest frame", max(frames), 50.1)
+        yield under("Scrolling and hovering over 5 MB, the longest frame", max(frames), 50)
         ratio = nodes[1] / nodes[0]
         yield Row(
             "Nodes drawn, 5 MB",

@@ -54,12 +54,12 @@ texts = st.lists(st.sampled_from(_FRAGMENTS) | st.text(max_size=3), max_size=40)
 
 
 @contextmanager
-def cut_everywhere(group_bytes=8, part_characters=24):
+def cut_everywhere(group_bytes=8, part_bytes=24):
     """Make a short text take every shortcut that a long one takes."""
     with (
         mock.patch("tokviz.encoding.SHORT_TEXT", 0),
         mock.patch("tokviz.words.GROUP_BYTES", group_bytes),
-        mock.patch("tokviz.parts.PART_CHARACTERS", part_characters),
+        mock.patch("tokviz.parts.PART_BYTES", part_bytes),
     ):
         yield
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.columns import ByteColumn, Ints, offsets_of, ranges
+from tokviz.columns import ByteColumn, Flags, Ints, offsets_of, ranges
 from tokviz.engines.base import Engine
 from tokviz.parts import Part
 from tokviz.spans import repair_spans, spans_of_bytes
@@ -134,30 +134,38 @@ def _encode_groups(
     encoded[openers:] = [ids[lead_tokens:] for ids in encoded[openers:]]
     ids, firsts = np.concatenate(encoded), offsets_of(np.fromiter(map(len, encoded), np.int64))
 
-    lengths = spellings.lengths[ids]
-    spelled = ByteColumn(spellings.join(ids), offsets_of(lengths)[firsts])
-    failed = np.zeros(len(groups), bool)
-    if spelled.data != groups.data or (spelled.lengths != groups.lengths).any():
-        pairs = zip(spelled.to_list(), groups.to_list(), strict=True)
-        failed = np.array([found not in (group, b" " + group) for found, group in pairs])
-        lengths[firsts[:-1][~failed & (spelled.lengths > groups.lengths)]] -= 1
-        lengths[np.repeat(failed, np.diff(firsts))] = 0
-    # Each group's tokens are laid from its own start, so that one which failed upsets no other.
-    starts = offsets_of(lengths)
-    starts = starts[:-1] + np.repeat(groups.offsets[:-1] - starts[firsts[:-1]], np.diff(firsts))
-    word_firsts = starts.searchsorted(distinct.offsets)
+    bounds, failed = offsets_of(spellings.lengths[ids]), np.zeros(len(groups), bool)
+    if not engine.lossless:
+        bounds, failed = _fit_to_groups(ByteColumn(spellings.join(ids), bounds), firsts, groups)
+    word_firsts = bounds.searchsorted(distinct.offsets)
     word_firsts[cuts] = firsts
     counts = np.diff(word_firsts)
     in_words = np.empty((0, len(ids)), np.int64)
     if spans:
-        in_words = np.array(spans_of_bytes(distinct.data, np.append(starts, len(distinct.data))))
+        in_words = np.array(spans_of_bytes(distinct.data, bounds))
         in_words -= np.repeat(distinct.character_offsets[:-1], counts)
     redo = np.flatnonzero(np.repeat(failed, np.diff(cuts)))
     return WordTokens(ids, counts, in_words, verbatim=True), redo
 
 
+def _fit_to_groups(tokens: ByteColumn, firsts: Ints, groups: ByteColumn) -> tuple[Ints, Flags]:
+    """Where the tokens lie in the groups' bytes, and which groups their tokens don't spell."""
+    spelled = ByteColumn(tokens.data, tokens.offsets[firsts])
+    if spelled.data == groups.data and (spelled.offsets == groups.offsets).all():
+        return tokens.offsets, np.zeros(len(groups), bool)
+    pairs = zip(spelled.to_list(), groups.to_list(), strict=True)
+    failed = np.array([found not in (group, b" " + group) for found, group in pairs])
+    lengths, counts = np.diff(tokens.offsets), np.diff(firsts)
+    lengths[firsts[:-1][~failed & (spelled.lengths > groups.lengths)]] -= 1  # The added space.
+    lengths[np.repeat(failed, counts)] = 0
+    # Each group's tokens are laid from its own start, so that one which failed upsets no other.
+    laid = offsets_of(lengths)
+    starts = laid[:-1] + np.repeat(groups.offsets[:-1] - laid[firsts[:-1]], counts)
+    return np.append(starts, len(groups.data)), failed
+
+
 def _encode_singly(
-    engine: Engine, words: ByteColumn, follows: np.ndarray, parse_special: bool, spans: bool
+    engine: Engine, words: ByteColumn, follows: Flags, parse_special: bool, spans: bool
 ) -> WordTokens:
     """Words go in one by one, so that no ID depends on the engine's offsets, though spans do."""
     lead_in, lead_tokens = _lead_in(engine)

@@ -12,10 +12,12 @@ from tokviz.errors import TokvizError
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-# Characters worked on at a time. Larger parts repeat more words, and take more memory.
-PART_CHARACTERS = 2_000_000
+# Text worked on at a time. Larger parts repeat more words, and take more memory.
+PART_BYTES = 1_500_000
 # Each part in work holds memory, and the engines spread one part over further cores themselves.
 _PARTS_IN_WORK = min(THREADS, 3)
+# Enough to keep the workers of a caller's executor busy.
+_JOBS_AHEAD = 32
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -29,6 +31,11 @@ class Part(NamedTuple):
     continues: bool = False
 
 
+def size_of(text: str) -> int:
+    """In UTF-8, which memory and time follow more closely than they do characters."""
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+
+
 def cut_into_parts(engine: Engine, pieces: Iterable[str]) -> Iterator[Part]:
     """Regroup a text that arrives in arbitrary `pieces` into parts that end at seams."""
     held: list[str] = []
@@ -36,18 +43,19 @@ def cut_into_parts(engine: Engine, pieces: Iterable[str]) -> Iterator[Part]:
     for piece in pieces:
         if not isinstance(piece, str):
             raise TokvizError(f"The text must be a str, not {type(piece).__name__}.")
-        step = PART_CHARACTERS // 4
+        step = PART_BYTES // 8 + 1
         for start in range(0, len(piece), step):
             latest = piece[start : start + step]
-            size += len(latest)
-            if size > PART_CHARACTERS and engine.seams and (seam := engine.seams.last(latest)):
+            size += size_of(latest)
+            if size > PART_BYTES and engine.seams and (seam := engine.seams.last(latest)):
                 yield Part("".join([*held, latest[:seam]]), continues)
                 held, latest, continues = [], latest[seam:], True
-                size = len(latest)
+                size = size_of(latest)
             held.append(latest)
-            if size > limits.UNCUT_TEXT_CHARACTERS:
+            if size > limits.UNCUT_TEXT_BYTES:
                 raise TokvizError(
-                    f"The text runs for over {limits.UNCUT_TEXT_CHARACTERS:,} characters with no "
+                    "The text runs for over "
+                    f"{limits.UNCUT_TEXT_BYTES // limits.MEGABYTE} MB with no "
                     "place where this tokenizer is known to be safe to cut. Split it into files."
                 )
     yield Part("".join(held), continues)
@@ -65,7 +73,7 @@ def in_order(
     from concurrent.futures import ThreadPoolExecutor
 
     pool = executor or ThreadPoolExecutor(_PARTS_IN_WORK)
-    ahead = limits.EXECUTOR_JOBS if executor else _PARTS_IN_WORK
+    ahead = _JOBS_AHEAD if executor else _PARTS_IN_WORK
     running: deque[Future[Result]] = deque()
     try:
         for job in chain(opening, jobs):

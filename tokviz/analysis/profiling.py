@@ -14,27 +14,28 @@ from tokviz.analysis.tallies import Tally, tally
 from tokviz.catalog.download import Progress
 from tokviz.errors import TokvizError
 from tokviz.loading import load
-from tokviz.parts import Part, in_order
+from tokviz.parts import Part, in_order, size_of
 from tokviz.tokenizer import Tokenizer
 
 # What a document costs beyond its text, so that a job of tiny ones stays small too.
-_OVERHEAD_CHARACTERS = 50
+_OVERHEAD_BYTES = 50
 _TALLIES_HELD = 12
 
 
 def _jobs(tokenizer: Tokenizer, documents: Iterable[Document]) -> Iterator[list[Part]]:
     """Short documents gathered together, and long ones cut apart."""
     job: list[Part] = []
-    size, most = 0, text_parts.PART_CHARACTERS
+    size, most = 0, text_parts.PART_BYTES
     for document in documents:
-        is_short = isinstance(document, str) and len(document) < most
+        is_short = isinstance(document, str) and len(document) < most // 4
         pieces: Any = document if isinstance(document, Iterator) else [document]
         for part in [Part(pieces[0])] if is_short else tokenizer.parts(pieces):
-            if job and size + len(part.text) > most:
+            cost = size_of(part.text) + _OVERHEAD_BYTES
+            if job and size + cost > most:
                 yield job
                 job, size = [], 0
             job.append(part)
-            size += len(part.text) + _OVERHEAD_CHARACTERS
+            size += cost
     if job:
         yield job
 

@@ -1,5 +1,6 @@
 """The `tokviz` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -90,12 +91,16 @@ def _run() -> int:
 
 
 def main() -> None:
-    # BLAS would start a thread for each core on import, which slows every short command.
+    # NumPy's BLAS would start a thread for each core on import, which slows every short command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator holds on to what it frees.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    gc.set_threshold(50_000)  # Start-up makes many objects and no garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     status = _run()
-    # Closed here, so that what can't be written isn't complained of again at exit.
     with suppress(OSError):
-        sys.stdout.close()
-    sys.exit(status)
+        sys.stdout.flush()
+        sys.stderr.flush()
+    # Freeing a vocabulary object by object takes a fifth of a short command's time.
+    os._exit(status)

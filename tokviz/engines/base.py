@@ -75,8 +75,9 @@ class Engine(ABC):
     library: str
     algorithm: str
     score_sort: ScoreSort
-    # Whether tokens normally spell the text byte for byte. Each result is still checked.
+    # Whether tokens normally spell the text byte for byte, and whether they always do.
     spells_text: bool
+    lossless: bool = False
     # Whether single bytes are the alphabet, rather than a fallback for unknown characters.
     byte_level: bool = False
     # The spelling and ID of each token that `parse_special` recognizes.

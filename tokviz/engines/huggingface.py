@@ -1,7 +1,7 @@
 """Hugging Face tokenizers: tokenizer.json, loaded as published."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain, takewhile
 from typing import Any
@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, models
 
 from tokviz import limits
 from tokviz.columns import ByteColumn, Ints
-from tokviz.engines.base import Engine, Entries, Kind, Located, ScoreSort, Slot
+from tokviz.engines.base import THREADS, Engine, Entries, Kind, Located, ScoreSort, Slot
 from tokviz.engines.huggingface_entries import read_entries, unknown_id
 from tokviz.engines.huggingface_pipeline import Pipeline
 from tokviz.engines.rules import Rules
@@ -23,6 +23,12 @@ _ALGORITHMS = {
     "WordPiece": ("WordPiece", ScoreSort.VOCABULARY_ORDER),
     "WordLevel": ("word", ScoreSort.VOCABULARY_ORDER),
 }
+
+_WORDS_A_CALL = 256
+
+
+def _gather(encodings: list[Any], field: str) -> Ints:
+    return np.fromiter(chain.from_iterable(getattr(found, field) for found in encodings), np.int32)
 
 
 def _build(source: str) -> tuple[Tokenizer, Any]:
@@ -103,17 +109,35 @@ class HuggingFaceEngine(Engine):
         return tokenizer
 
     def _run(
-        self, method: str, texts: Sequence[str], parse_special: bool
-    ) -> tuple[Any, Ints, Ints]:
-        def run(tokenizer: Tokenizer) -> tuple[Any, Ints, Ints]:
-            encodings = getattr(tokenizer, method)(texts, add_special_tokens=False)
-            ids = np.fromiter(chain.from_iterable(found.ids for found in encodings), np.int32)
-            return encodings, ids, np.fromiter(map(len, encodings), np.int64, len(texts))
+        self, run: Callable[[Tokenizer], list[Any]], texts: Sequence[str], parse_special: bool
+    ) -> tuple[list[Any], Ints]:
+        """The library's encodings of `texts`, and their IDs end to end."""
+        encodings = run(self.tokenizer)
+        ids = _gather(encodings, "ids")
+        if not parse_special and self._parsed_special(texts, ids):
+            encodings = run(self.literal_tokenizer)
+            ids = _gather(encodings, "ids")
+        return encodings, ids
 
-        result = run(self.tokenizer)
-        if not parse_special and self._parsed_special(texts, result[1]):
-            return run(self.literal_tokenizer)
-        return result
+    def _run_many(self, texts: Sequence[str], parse_special: bool) -> tuple[list[Any], Ints, Ints]:
+        """Also counts each text's tokens. Passed as one text's words, short texts cost far less."""
+        size = min(len(texts) // (4 * THREADS) + 1, _WORDS_A_CALL)
+        groups = [texts[start : start + size] for start in range(0, len(texts), size)]
+        encodings, ids = self._run(
+            lambda engine: engine.encode_batch(
+                groups, is_pretokenized=True, add_special_tokens=False
+            ),
+            texts,
+            parse_special,
+        )
+        if len(texts) == 1:
+            return encodings, ids, np.array([len(ids)])
+        firsts = np.repeat(np.arange(0, len(texts), size), list(map(len, encodings)))
+        return (
+            encodings,
+            ids,
+            np.bincount(firsts + _gather(encodings, "word_ids"), minlength=len(texts)),
+        )
 
     @cached_property
     def _special_ids(self) -> Ints:
@@ -129,12 +153,16 @@ class HuggingFaceEngine(Engine):
             return spelling in "".join(texts).lower()
         return bool(found)
 
-    def encode_flat(self, texts: Sequence[str], parse_special: bool) -> tuple[Ints, Ints]:
-        return self._run("encode_batch_fast", texts, parse_special)[1:]
-
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
-        ids, counts = self.encode_flat(texts, parse_special)
-        return np.split(ids, np.cumsum(counts)[:-1]) if len(texts) > 1 else [ids]
+        encodings, ids = self._run(
+            lambda engine: engine.encode_batch_fast(texts, add_special_tokens=False),
+            texts,
+            parse_special,
+        )
+        return np.split(ids, np.cumsum(list(map(len, encodings)))[:-1]) if len(texts) > 1 else [ids]
+
+    def encode_flat(self, texts: Sequence[str], parse_special: bool) -> tuple[Ints, Ints]:
+        return self._run_many(texts, parse_special)[1:]
 
     def locate(self, texts: Sequence[str], parse_special: bool) -> Located:
         skipped = np.zeros(len(texts), np.int64)
@@ -145,7 +173,7 @@ class HuggingFaceEngine(Engine):
                 if not text[:1].isprintable():
                     skipped[index] = count = len(list(takewhile(self._is_deleted, text)))
                     texts[index] = text[count:]
-        encodings, ids, counts = self._run("encode_batch", texts, parse_special)
+        encodings, ids, counts = self._run_many(texts, parse_special)
         pairs = chain.from_iterable(found.offsets for found in encodings)
         offsets = np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(ids))
         starts, ends = offsets.reshape(-1, 2).T + np.repeat(skipped, counts)

@@ -2,7 +2,6 @@
 
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, Self
 
@@ -38,6 +37,7 @@ class TiktokenEngine(Engine):
         if missing := [byte for byte in range(256) if bytes([byte]) not in ranks]:
             raise ValueError(f"it has no entry for byte {missing[0]:#04x}")
         self.ranks, self.pattern, self.specials, self._bos = ranks, pattern, specials, bos
+        self.lossless = pattern in PATTERNS.values()  # Another might not match all of a text.
         self.prefix = (specials[bos],) if bos else ()
         self._encoding = tiktoken.Encoding(
             "tokviz", pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials
@@ -84,8 +84,13 @@ class TiktokenEngine(Engine):
         # On short texts, threads spend longer passing the GIL around than they save.
         if len(texts) == 1 or sum(map(len, texts)) < 500 * len(texts):
             return [encode(text).view(np.int32) for text in texts]
+        from concurrent.futures import ThreadPoolExecutor
+
+        size = len(texts) // (4 * THREADS) + 1
+        shares = (texts[start : start + size] for start in range(0, len(texts), size))
         with ThreadPoolExecutor(THREADS) as pool:
-            return [ids.view(np.int32) for ids in pool.map(encode, texts)]
+            found = pool.map(lambda share: list(map(encode, share)), shares)
+            return [ids.view(np.int32) for share in found for ids in share]
 
     def decode(self, ids: Ints) -> str:
         return self.entries.spellings.join(ids).decode(errors="replace")
@@ -113,4 +118,4 @@ class TiktokenEngine(Engine):
         return TiktokenRules(self)
 
     def find_seams(self) -> Seams | None:
-        return find_seams(reserved=self.specials) if self.pattern in PATTERNS.values() else None
+        return find_seams(reserved=self.specials) if self.lossless else None

@@ -6,12 +6,9 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import Headers
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
-from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from tokviz import limits
 from tokviz.errors import TokvizError
@@ -25,22 +22,6 @@ _TOO_LONG = "Use the tokviz command for longer texts."
 Message = dict[str, Any]
 
 
-class AllowedHostsOnly:
-    """Streamlit checks `server.allowedHosts` for its websocket alone. This checks every request."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refused = scope["type"] == "http" and not is_host_allowed(Headers(scope=scope).get("host"))
-        app = (
-            PlainTextResponse("This host is not in server.allowedHosts.", 403)
-            if refused
-            else self._app
-        )
-        await app(scope, receive, send)
-
-
 def _view(workspace: Workspace, message: Message) -> Message:
     from tokviz.ui import sheets
 
@@ -48,7 +29,7 @@ def _view(workspace: Workspace, message: Message) -> Message:
         size = len(edit["text"].encode(errors="replace"))
         limits.check_size("The text", size, limits.APP_TEXT_BYTES, _TOO_LONG)
         workspace.texts[edit["mode"]] = edit["text"]
-    mode = workspace.mode
+    mode, set_up = workspace.mode, workspace.set_up
     answer: Message = {
         "mode": mode,
         "text": workspace.texts[mode] if message["needsText"] else None,
@@ -63,7 +44,7 @@ def _view(workspace: Workspace, message: Message) -> Message:
         typed = (tokenizer.find_special(workspace.text) for tokenizer in workspace.lanes)
         answer["special"] = next(filter(None, typed), None)
     found = _blocks(workspace, message | {"revision": revision})
-    return answer | {"revision": revision, "head": sheet.head(), "found": found}
+    return answer | {"revision": revision, "setUp": set_up, "head": sheet.head(), "found": found}
 
 
 def _sheet(workspace: Workspace, message: Message) -> Any:

@@ -10,6 +10,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from tokviz.ui import routes, start_up, widgets
+from tokviz.ui.middleware import Gate
 
 _PAGES = {
     "inspect": "Inspect",
@@ -25,7 +26,7 @@ _HERE = Path(__file__).parent
 
 OPTIONS: dict[str, Any] = {
     "routes": routes.ROUTES,
-    "middleware": [Middleware(routes.AllowedHostsOnly)],
+    "middleware": [Middleware(Gate)],
     "lifespan": start_up.lifespan,
 }
 

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from importlib import import_module
 from typing import Any
 
 from tokviz.errors import TokvizError
@@ -17,6 +18,7 @@ def _load_default() -> None:
     with suppress(TokvizError):
         if local_file(entries()[DEFAULT]):
             load_named(DEFAULT).tokenize("")
+    import_module("tokviz.view.document")
 
 
 _loading = threading.Thread(target=_load_default, daemon=True)

@@ -22,11 +22,16 @@ def _component() -> Any:
     return st.components.v2.component("tokviz", js=document.script(), css=document.styles())
 
 
+def _mount(data: Payload, **arguments: Any) -> None:
+    # As bytes, because Streamlit imports pandas to look at anything else.
+    _component()(data=json.dumps(data).encode(), **arguments)
+
+
 def fixed(content: document.Sheet | Payload, key: str | None = None) -> None:
     payload = (
         content if isinstance(content, dict) else document.embed(content, limits.EMBEDDED_BLOCKS)
     )
-    _component()(data={"embedded": json.dumps(payload)}, key=key)
+    _mount({"embedded": payload}, key=key)
 
 
 def input_picker(modes: list[str]) -> None:
@@ -73,14 +78,10 @@ def live(lanes: list[Tokenizer], *, comparing: bool) -> None:
         "placeholder": _PLACEHOLDERS.get(workspace.mode, ""),
         "samples": SAMPLES if workspace.mode == "Text" else {},
         # The view asks again whenever one of these changes.
-        "depends": [
-            [lane.name + lane.origin.sha256 for lane in lanes],
-            [workspace.switches, workspace.budget, workspace.use_measured],
-            st.session_state.get("file read"),
-        ],
+        "depends": [workspace.set_up, st.session_state.get("file read")],
     }
-    _component()(
-        data={"live": settings},
+    _mount(
+        {"live": settings},
         key="lanes" if comparing else "tokens",
         on_parse_special_change=lambda: setattr(workspace, "parse_special", True),
     )

@@ -65,6 +65,12 @@ class Workspace:
         return {"add_special": self.add_special, "parse_special": self.parse_special}
 
     @property
+    def set_up(self) -> str:
+        """Changes whenever the same text would be drawn differently."""
+        lanes = [lane.name + lane.origin.sha256 for lane in self.lanes]
+        return repr((lanes, self.switches, self.budget, self.use_measured))
+
+    @property
     def text(self) -> str:
         """The text for pages that don't take IDs."""
         return self.texts["File" if self.mode == "File" else "Text"]

@@ -19,7 +19,7 @@ _ASSETS = Path(__file__).with_name("assets")
 # Each imports only from those before it.
 _MODULES = (
     *("dom", "chips", "scroller", "layouts", "summary", "panel"),
-    *("navigation", "grid", "viewer", "embedded", "live", "main"),
+    *("navigation", "grid", "viewer", "embedded", "editor", "live", "main"),
 )
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

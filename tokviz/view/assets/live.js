@@ -1,5 +1,6 @@
-// The editor, and the viewer that follows it through the app's own routes.
+// Join the editor to a viewer, through the app's own routes.
 import { button, el, withAttributes } from "./dom.js";
+import { Editor } from "./editor.js";
 import { Viewer } from "./viewer.js";
 
 // Shared by every mount, so that a new page reads the text only after the last edit has arrived.
@@ -7,14 +8,7 @@ const shared = (globalThis[Symbol.for("tokviz")] ??= { sending: Promise.resolve(
 
 export class LiveView {
   constructor(parent) {
-    this.editor = withAttributes(el("textarea", "editor"), {
-      "data-testid": "editor",
-      spellcheck: "false",
-      autocapitalize: "off",
-      autocomplete: "off",
-      readonly: "",
-    });
-    this.editor.addEventListener("input", () => this.refresh(true));
+    this.editor = new Editor(() => this.refresh(true));
     this.samples = el("div", "samples");
     this.problem = withAttributes(el("div"), { role: "alert" });
     this.viewer = new Viewer({
@@ -26,20 +20,19 @@ export class LiveView {
     this.copyIds = this.copyButton("Copy IDs", () => this.ask("ids"));
     const copyLink = this.copyButton("Copy link", async () => new URL(await this.ask("link"), location.href).href);
     const actions = el("div", "actions", this.samples, el("div", "", this.copyIds, copyLink));
-    parent.replaceChildren(this.editor, actions, this.problem, this.viewer.node);
+    parent.replaceChildren(this.editor.node, actions, this.problem, this.viewer.node);
   }
 
-  // Called on every run of the page. The text is fetched only when it is another text.
+  // Called when a setting changes. The text is fetched only when it is another text.
   configure(settings, trigger) {
     const previous = this.settings;
     Object.assign(this, { settings, trigger });
-    if (JSON.stringify(previous) === JSON.stringify(settings)) return;
-    this.editor.hidden = settings.mode === "File";
+    this.editor.node.hidden = settings.mode === "File";
     this.copyIds.hidden = settings.comparing;
-    withAttributes(this.editor, { placeholder: settings.placeholder, "aria-label": settings.placeholder });
-    const samples = Object.entries(settings.samples).map(([name, text]) => button("plain", () => this.insert(text), name));
+    withAttributes(this.editor.area, { placeholder: settings.placeholder, "aria-label": settings.placeholder });
+    const samples = Object.entries(settings.samples).map(([name, text]) => button("plain", () => this.editor.replaceAll(text), name));
     this.samples.replaceChildren(...(samples.length ? ["Try", ...samples] : []));
-    if (previous?.mode !== settings.mode) this.editor.readOnly = true;
+    if (previous?.mode !== settings.mode) this.editor.area.readOnly = true;
     const linked = new URLSearchParams(location.hash.slice(1)).get("text");
     if (linked != null && settings.mode === "Text") {
       history.replaceState(history.state, "", location.pathname);
@@ -47,19 +40,12 @@ export class LiveView {
       this.unsent = { mode: "Text", text: linked }; // The editor would turn its CRLF into LF.
     }
     // After a restart of the server, the editor has the only copy of the text.
-    this.refresh(Boolean(previous) && previous.key !== settings.key && !this.editor.readOnly);
+    this.refresh(Boolean(previous) && previous.key !== settings.key && !this.editor.area.readOnly);
   }
 
   adopt(text, mode) {
-    Object.assign(this.editor, { value: text, readOnly: false });
+    this.editor.show(text);
     this.editorMode = mode;
-  }
-
-  // As an edit, so that undo brings the user's own text back.
-  insert(text) {
-    this.editor.select();
-    this.editor.focus();
-    document.execCommand("insertText", false, text);
   }
 
   async ask(route, body = {}) {
@@ -73,7 +59,7 @@ export class LiveView {
 
   // One request at a time, each with the newest text: so answers can't arrive out of order.
   refresh(edited) {
-    if (edited) this.unsent = { mode: this.editorMode, text: this.editor.value };
+    if (edited) this.unsent = { mode: this.editorMode, text: this.editor.text };
     if (this.queued) return;
     this.queued = true;
     shared.sending = shared.sending.then(async () => {
@@ -87,16 +73,18 @@ export class LiveView {
   async send() {
     const { mode } = this.settings;
     const edit = this.unsent;
-    const needsText = this.editor.readOnly && mode !== "File";
+    const needsText = this.editor.area.readOnly && mode !== "File";
     const wanted = this.viewer.wanted;
     const answer = await this.ask("view", { edit, needsText, ...wanted });
     if (this.unsent === edit) this.unsent = null;
-    if (needsText && answer.mode === this.settings.mode && this.editor.readOnly) this.adopt(answer.text, answer.mode);
+    if (needsText && answer.mode === this.settings.mode && this.editor.area.readOnly) this.adopt(answer.text, answer.mode);
     if (answer.problem) return this.report(answer.problem, true);
     this.revision = answer.revision;
     this.viewer.node.hidden = false;
     this.problem.replaceChildren();
-    this.viewer.show(answer.head, wanted.order === this.viewer.tableOrder ? answer.found : null);
+    const found = wanted.order === this.viewer.tableOrder ? answer.found : null;
+    this.viewer.show(answer.head, found, answer.setUp === this.setUp);
+    this.setUp = answer.setUp;
     if (answer.special) {
       const offer = button("plain", () => this.trigger("parse_special", true), "Read it as a special token");
       const text = ["The text spells ", el("code", "", answer.special), ", which is read as ordinary text. "];

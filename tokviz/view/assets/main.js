@@ -6,12 +6,12 @@ import { LiveView } from "./live.js";
 // Streamlit calls this again whenever the data or the theme changes.
 export default function component({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".tokviz") ?? parentElement.appendChild(el("div", "tokviz"));
-  if (data.live) {
-    (root.live ??= new LiveView(root)).configure(data.live, setTriggerValue);
-  } else if (root.embedded !== data.embedded) {
-    root.embedded = data.embedded;
-    drawEmbedded(root, JSON.parse(data.embedded));
-  }
+  const source = new TextDecoder().decode(data);
+  if (source === root.source) return;
+  root.source = source;
+  const { live, embedded } = JSON.parse(source);
+  if (live) (root.live ??= new LiveView(root)).configure(live, setTriggerValue);
+  else drawEmbedded(root, embedded);
 }
 
 export function standalone(payload) {

@@ -24,12 +24,13 @@ export class Scroller {
   }
 
   // A layout has a `count` of blocks, their `estimate`d height, `fetch(indices)` and `draw(block)`.
-  show(layout, blocks, keepPlace) {
+  // `isUnchanged(index)` says which drawn blocks can stay, since an edit seldom changes them all.
+  show(layout, blocks, keepPlace, isUnchanged = () => false) {
     const known = keepPlace ? this.heights : [];
     const guess = Math.min(layout.estimate, TALLEST / layout.count);
     this.heights = Array.from({ length: layout.count }, (_, index) => known[index] ?? guess);
     Object.assign(this, { layout, blocks, fetching: false, width: this.node.offsetWidth });
-    this.drawn = new Map();
+    this.drawn = new Map([...this.drawn].filter(([index]) => isUnchanged(index)));
     if (!keepPlace) this.node.scrollTop = 0;
     this.update();
   }

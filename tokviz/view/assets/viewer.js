@@ -66,7 +66,9 @@ export class Viewer {
     return this.view === "Table" && this.head?.kind !== "lanes" ? this.order : null;
   }
 
-  show(head, found) {
+  // `isEdit` says that only the text has changed, and not the tokenizers or their settings.
+  show(head, found, isEdit = false) {
+    const [oldHead, oldBlocks] = [this.head, this.scroller.blocks];
     Object.assign(this, { head, entries: head.entries.map((own) => ({ ...own })), selected: null, difference: -1 });
     this.node.dataset.kind = head.kind;
     if (head.kind === "lanes") {
@@ -78,7 +80,16 @@ export class Viewer {
     }
     this.notices.replaceChildren(...head.notices.map((notice) => el("p", "notice", notice)));
     this.explanation.replaceChildren();
-    this.draw(new Map(Object.entries(this.absorb(found)).map(([index, block]) => [Number(index), block])), true);
+    const blocks = new Map(Object.entries(this.absorb(found)).map(([index, block]) => [Number(index), block]));
+    const isUnchanged = (index) =>
+      isEdit &&
+      blocks.has(index) &&
+      head.differences?.[index] === oldHead.differences?.[index] &&
+      JSON.stringify(blocks.get(index)) === JSON.stringify(oldBlocks.get(index));
+    for (const node of this.node.querySelectorAll(".selected, .linked, .current")) {
+      node.classList.remove("selected", "linked", "current");
+    }
+    this.draw(blocks, true, isUnchanged);
   }
 
   absorb(found) {
@@ -96,7 +107,7 @@ export class Viewer {
     if (settings.view && sameBlocks) this.scroller.reveal(first);
   }
 
-  draw(blocks, keepPlace) {
+  draw(blocks, keepPlace, isUnchanged) {
     const { head, order, scale } = this;
     const onSort = (sort) => {
       this.change({ order: { sort, descending: sort === order.sort && !order.descending } });
@@ -106,7 +117,7 @@ export class Viewer {
     legendText(head, scale).forEach((text, at) => (this.legend.children[at].textContent = text));
     if (head.kind === "tokens") this.lowest.replaceChildren(...drawLowest(head, scale, (...to) => this.goTo(...to)));
     this.showFacts(this.selected);
-    this.scroller.show(this.layout(), blocks, keepPlace);
+    this.scroller.show(this.layout(), blocks, keepPlace, isUnchanged);
   }
 
   layout() {

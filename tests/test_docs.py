@@ -1,0 +1,100 @@
+"""The manual's examples run, and its facts are the code's."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT, load
+from tokviz import limits
+from tokviz.catalog.entries import entries
+from tokviz.cli import tokviz as command_line
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def read(name):
+    return (ROOT / "docs" / name).read_text("utf-8")
+
+
+def blocks(language):
+    """Each fenced block, with the name of its page."""
+    found = [
+        pytest.param(block, id=f"{page.name}:{number}")
+        for page in PAGES
+        for number, block in enumerate(
+            re.findall(f"(?s)```{language}\n(.*?)```", page.read_text("utf-8")), 1
+        )
+    ]
+    assert found
+    return found
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    for name in ("gpt2", "gemini-1.5", "t5", "bert", "roberta", "smollm2"):
+        load(name)
+    shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    shutil.copy(ROOT / "README.md", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+
+def skip_without_the_extra(example):
+    if re.search("LanguageModel|tokviz (predict|embed)", example):
+        pytest.importorskip("sentence_transformers", reason="needs the models extra")
+
+
+@pytest.mark.parametrize("block", blocks("pycon"))
+def test_python_examples(block, scratch):
+    import tokviz
+
+    skip_without_the_extra(block)
+    test = doctest.DocTestParser().get_doctest(
+        block, {"tokviz": tokviz, "gpt2": load("gpt2")}, "", "", 0
+    )
+    assert doctest.DocTestRunner(optionflags=FLAGS).run(test).failed == 0
+
+
+@pytest.mark.parametrize("block", blocks("console"))
+def test_command_examples(block, scratch):
+    skip_without_the_extra(block)
+    for command, expected in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", block):
+        found = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
+        assert found.returncode == 0, found.stderr
+        assert doctest.OutputChecker().check_output(expected, found.stdout, FLAGS), found.stdout
+
+
+@pytest.mark.parametrize("name", sorted(set(command_line.commands) - {"serve"}))
+def test_each_command_is_in_the_manual_and_its_help_examples_run(name, scratch):
+    assert f"tokviz {name}" in read("commands.md")
+    examples = re.findall(r"(?m)^\s+(.*tokviz \w.*)", command_line.commands[name].help)
+    assert examples
+    for example in examples:
+        skip_without_the_extra(example)
+        found = subprocess.run(example, shell=True, capture_output=True)
+        assert found.returncode == 0 and found.stdout, found.stderr
+
+
+def test_every_limit_and_catalog_entry_is_stated():
+    for name, value in vars(limits).items():
+        if name.isupper() and name != "MEGABYTE":
+            stated = f"{value // limits.MEGABYTE:,} MB" if name.endswith("BYTES") else f"{value:,}"
+            assert f"| {stated}" in read("limits.md"), name
+    assert all(f"`{name}`" in read("tokenizers.md") for name in entries())
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+        assert (page.parent / path).exists(), path
+        assert (
+            not anchor
+            or f"# {anchor.replace('-', ' ')}" in (page.parent / path).read_text("utf-8").lower()
+        )
