@@ -79,7 +79,7 @@ def test_each_command_is_in_the_manual_and_its_help_examples_run(name, scratch):
     for example in examples:
         skip_without_the_extra(example)
         found = subprocess.run(example, shell=True, capture_output=True)
-        assert found.returncode == 0 and found.stdout, found.stderr
+        assert found.returncode == 0 and (found.stdout or ">" in example), found.stderr
 
 
 def test_every_limit_and_catalog_entry_is_stated():
