@@ -1,4 +1,4 @@
-"""Read rows of text from CSV, JSON Lines and Parquet, a few at a time."""
+"""Read rows of text from CSV, JSON and Parquet, a few at a time."""
 
 import csv
 import io
@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from tokviz import limits
+from tokviz.analysis.text_files import join_within
 from tokviz.errors import TokvizError, reported_as
 
 _SAMPLE_LINES = 200
@@ -31,33 +32,45 @@ class TableReader:
     # Called with the place and the fault of each malformed row, which is then left out.
     reject: Callable[[str], None]
 
-    def _checked(self, place: str, row: dict[str, Any], columns: list[str]) -> Iterator[list[str]]:
-        values = [row.get(column) for column in columns]
-        for column, value in zip(columns, values, strict=True):
-            if not isinstance(value, str):
-                return self.reject(f"{self.name}, {place}, has no text under {column!r}.")
-        yield values  # type: ignore[misc]
+    def _texts(
+        self, records: Iterable[tuple[int, Any]], unit: str, columns: list[str] | None = None
+    ) -> Iterator[list[str]]:
+        for number, record in records:
+            record = {"text": record} if isinstance(record, str) else record
+            if not isinstance(record, dict):
+                self.reject(f"{self.name}, {unit} {number:,}, is not one JSON object.")
+                continue
+            columns = columns or self.choose(
+                [k for k, v in record.items() if isinstance(v, str | None)]
+            )
+            if lacking := [name for name in columns if not isinstance(record.get(name), str)]:
+                self.reject(f"{self.name}, {unit} {number:,}, has no text under {lacking[0]!r}.")
+            else:
+                yield [record[name] for name in columns]
 
-    def json_lines(self, pieces: Iterable[str]) -> Iterator[list[str]]:
-        columns = None
+    def json(self, pieces: Iterator[str]) -> Iterator[list[str]]:
+        """JSON Lines, or one array of objects."""
+        first = next(pieces, "")
+        pieces = chain([first], pieces)
+        if not first.lstrip().startswith("["):
+            return self._texts(self._json_lines(pieces), "line")
+        source = join_within(
+            pieces,
+            f"{self.name}, as one JSON array,",
+            limits.JSON_ARRAY_BYTES,
+            "Save it as JSON Lines.",
+        )
+        with reported_as(f"{self.name} is not valid JSON."):
+            return self._texts(enumerate(json.loads(source), 1), "item")
+
+    def _json_lines(self, pieces: Iterable[str]) -> Iterator[tuple[int, Any]]:
         for number, line in enumerate(_lines(pieces, self.name), 1):
-            if line.isspace():
-                continue
             try:
-                row = json.loads(line)
-            except (json.JSONDecodeError, RecursionError) as error:
-                self.reject(
-                    f"{self.name}, line {number:,}, is not one JSON object: "
-                    f"{getattr(error, 'msg', error)}."
-                )
-                continue
-            row = {"text": row} if isinstance(row, str) else row
-            if not isinstance(row, dict):
-                self.reject(f"{self.name}, line {number:,}, is not one JSON object.")
-                continue
-            named = [name for name, value in row.items() if isinstance(value, str | None)]
-            columns = columns or self.choose(named)
-            yield from self._checked(f"line {number:,}", row, columns)
+                if not line.isspace():
+                    yield number, json.loads(line)
+            except (ValueError, RecursionError) as error:
+                fault = getattr(error, "msg", error)
+                self.reject(f"{self.name}, line {number:,}, is not one JSON object: {fault}.")
 
     def parquet(self, file: IO[bytes]) -> Iterator[list[str]]:
         import pyarrow.parquet as pq
@@ -67,8 +80,8 @@ class TableReader:
             has_text = re.compile(r"(dictionary<values=)?(large_)?string").match
             columns = self.choose([f.name for f in table.schema_arrow if has_text(str(f.type))])
             batches = table.iter_batches(batch_size=128, columns=columns)
-            for number, row in enumerate(chain.from_iterable(b.to_pylist() for b in batches), 1):
-                yield from self._checked(f"row {number:,}", row, columns)
+            rows = chain.from_iterable(batch.to_pylist() for batch in batches)
+            yield from self._texts(enumerate(rows, 1), "row", columns)
 
     def delimited(self, pieces: Iterable[str], separators: str) -> Iterator[list[str]]:
         csv.field_size_limit(limits.ROW_CHARACTERS)
@@ -86,7 +99,11 @@ class TableReader:
         places = [header.index(column) for column in self.choose(named if below else header)]
         if titles:
             self.note(f"{self.name}: skipped {titles} title row(s) above the header.")
-        reader = csv.reader(chain(sample, lines), delimiter=separator, strict=True)
+        # Spaces are content, unless the header shows that they only follow separators.
+        is_padded = any(f"{separator} ".join(header) in line for line in sample) and len(header) > 1
+        reader = csv.reader(
+            chain(sample, lines), delimiter=separator, skipinitialspace=is_padded, strict=True
+        )
         seen = empty = start = 0
         try:
             for row in reader:

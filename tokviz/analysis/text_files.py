@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from tokviz import limits
 from tokviz.errors import TokvizError
 
 _READ_BYTES = 1 << 18
@@ -35,6 +36,16 @@ def read_text(file: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[s
             f"{name} is not {getattr(error, 'encoding', encoding).upper()} text. Save it as UTF-8, "
             "or name its encoding, as in --encoding cp1252."
         ) from error
+
+
+def join_within(pieces: Iterable[str], what: str, limit: int, way_out: str = "") -> str:
+    """A text whole, refused as soon as it passes `limit`."""
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        size += len(piece)
+        limits.check_size(what, size, limit, way_out)
+    return "".join(held)
 
 
 @contextmanager
