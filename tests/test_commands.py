@@ -141,6 +141,8 @@ def test_rows_have_the_frames_columns():
     ("arguments", "message"),
     [
         (["count", "-m", "lama-3", "x"], "Did you mean 'llama-3'"),
+        (["count", "-m", "llama-3", "-i", __file__, __file__], "put -i before it"),
+        (["count", "-m", "llama-3", "-i", __file__, "--encoding", "hex"], "No encoding"),
         (["cuont"], "Did you mean 'count'"),
         (["count", "-m", "llama-3", "-i", "missing\x1b[31m.txt"], "missing␛[31m.txt"),
         (["decode", "-m", "llama-3", "999999"], "no token with ID 999999"),

@@ -96,6 +96,11 @@ def test_renyi_efficiency():
         ),
         ("a.csv.gz", gzip.compress(SEMICOLONS.encode()), None),
         ("a.jsonl", f"{JSON_LINES}\n".encode("utf-8-sig"), None),
+        ("a.json", json.dumps([{"text": text} for text in DOCUMENTS], indent=2).encode(), None),
+        ("a.csv", f"id, text\n{ROWS}".replace("1,", "1, ").replace("3,", "3, ").encode(), None),
+        ("a.csv", f"Export,2026\nid,text\n{ROWS}".encode(), "text"),
+        ("a.csv", 'Export\ntext\nHello, world\n"Two\r\nlines; ""quoted"""\nGrüße'.encode(), None),
+        ("a.csv", 'review\nHello, world\n"Two\r\nlines; ""quoted"""\nGrüße'.encode(), None),
         ("a.json.gz", gzip.compress(JSON_LINES.encode()), None),
         ("a.parquet", pd.DataFrame({"n": [1, 2, 3], "body": DOCUMENTS}).to_parquet(), None),
     ],
@@ -117,17 +122,33 @@ def test_tables_as_people_save_them(name, data, column, tmp_path):
         ("a.csv", b'id,text\n1,a\n2,"b\n3,c\n', "line 3, has a broken quote"),
         ("a.csv", "text\nGrüße".encode("cp1252"), "a.csv is not UTF-8.*--encoding"),
         ("a.csv", b"", "empty"),
+        ("a.csv", b"1,first review\n2,second review\n", "doesn't start with a header"),
+        ("a.csv", b"text,text\na,b\n", "two columns called"),
+        ("a.jsonl", b'{"id": "x1"}\n{"id": "x2", "text": "hi"}', "line 1, has no text"),
+        ("a.jsonl", b'{"id": "x1", "messages": []}', "--column: 'id', 'messages'"),
         ("a.jsonl", b'{"text": "a"}\n{"text": \n', "line 2, is not one JSON"),
         ("a.jsonl", b'{"text": "a"}\n\n{"text": null}', "line 3, has no text"),
         ("a.txt.gz", gzip.compress(b"hello" * 99)[:-9], "not a whole gzip"),
         ("a.parquet", b"PAR1", "not a whole Parquet"),
-        ("a.xlsx", b"PK\x03\x04\xff\xfe", "Save it as text or CSV"),
+        ("a.xlsx", b"PK\x03\x04\xff\xfe", "save it as text or CSV"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_faults_are_named(name, data, message):
     with pytest.raises(tokviz.TokvizError, match=message):
         tokviz.profile(tokviz.Corpus({name: data}), load("llama-3"))
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "expected"),
+    [
+        ("a.csv", b"id,text,lang\n1,1+1,en\n2,3.4,en\n", ["1+1", "3.4"]),
+        ("a.tsv", b'id\ttext\n1\t"Hello there\n2\tok\n3\tbye"\n', ['"Hello there', "ok", 'bye"']),
+        ("a.tsv", b'id\ttext\n1\t"Hello" he said\n', ['"Hello" he said']),
+    ],
+)
+def test_text_that_looks_like_something_else(name, data, expected):
+    assert list(tokviz.Corpus({name: data}).texts()) == expected
 
 
 def test_skipped_rows_are_reported():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 
 import tokviz
 from tests.support import (
@@ -13,6 +14,7 @@ from tests.support import (
     NAMES,
     OTHER_SHAPES,
     cut_everywhere,
+    file_of,
     load,
     openai_encoding,
     publisher,
@@ -143,6 +145,16 @@ def test_special_tokens_are_metas(version):
     module = pytest.importorskip(f"llama_models.llama{version}.tokenizer")
     published = module.Tokenizer.get_instance().special_tokens
     assert load(f"llama-{version}").engine.specials == published
+
+
+def test_pipelines_that_can_join_across_a_space_are_not_cut():
+    dropping = Tokenizer(models.BPE({"▁": 0, "a": 1, "▁▁": 2}, [("▁", "▁")]))
+    dropping.pre_tokenizer = pre_tokenizers.Metaspace(split=False)
+    spanning = Tokenizer.from_file(str(file_of("bert")))
+    spanning.add_tokens([AddedToken("new\xa0york", normalized=True)])
+    for engine, text in ((dropping, "a x " * 1100), (spanning, "in new york " * 400)):
+        expected = engine.encode(text, add_special_tokens=False).ids
+        assert tokviz.load(engine).encode(text).tolist() == expected
 
 
 def spans(name, text, **switches):

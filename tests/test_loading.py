@@ -9,6 +9,7 @@ import pytest
 import sentencepiece
 import tokenizers
 from hypothesis import settings
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 import tokviz
 from tests.support import file_of, hub_file, load, openai_encoding, shared
@@ -132,6 +133,27 @@ def test_a_name_from_a_page_is_never_a_path(hub, empty_folders):
 def test_wrong_files_get_their_own_message(data, message):
     with pytest.raises(tokviz.TokvizError, match=message):
         load_files({"tokenizer.json": data})
+
+
+def test_files_cut_at_a_clean_place_are_refused():
+    files = {
+        name: hub_file("openai-community/gpt2", name).read_bytes()
+        for name in ("vocab.json", "merges.txt")
+    }
+    files["merges.txt"] = b"\n".join(files["merges.txt"].splitlines()[:20_000])
+    model = ModelProto.FromString(file_of("mistral-v3").read_bytes())
+    model.ClearField("normalizer_spec")
+    for cut in (files, {"cut.model": model.SerializeToString()}):
+        with pytest.raises(tokviz.TokvizError, match="incomplete"):
+            load_files(cut)
+
+
+def test_tokenizers_with_one_file_name_stay_apart(tmp_path):
+    for name in ("gpt2", "bert"):
+        (tmp_path / name).mkdir()
+        shutil.copy(file_of(name), tmp_path / name / "tokenizer.json")
+    rows = tokviz.compare(TEXT, sorted(tmp_path.glob("*/tokenizer.json"))).rows()
+    assert [row["tokenizer"].split("/")[-2] for row in rows] == ["bert", "gpt2"]
 
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tokviz
-from tests.support import load, shared
+from tests.support import file_of, load, shared
 from tokviz.analysis.chats import parse_messages
 
 MESSAGES = [
@@ -96,6 +96,8 @@ def test_what_was_cut_is_kept():
     [
         ("gpt2", {}, "no pad token.*endoftext"),
         ("gpt2", {"pad_token": "two words"}, "must be one"),
+        ("bert", {"truncation": True}, "a length"),
+        ("bert", {"padding": True}, "a length"),
         ("bert", {"truncation": 1}, "at least 2"),
         ("bert", {"pairs": ["x"]}, "2 first texts, but 1"),
         ("bert", {"padding": 10**9}, "over the limit"),
@@ -152,6 +154,28 @@ def test_chats_equal_mistrals(name):
     check_chat(
         name, mistral.encode_chat_completion(ChatCompletionRequest(messages=MESSAGES)).tokens
     )
+
+
+def test_a_tool_call_equals_mistrals():
+    from mistral_common.protocol.instruct.request import ChatCompletionRequest
+    from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
+
+    call = {"id": "abcdefghi", "type": "function", "function": {"name": "now", "arguments": "{}"}}
+    messages = [
+        {"role": "user", "content": "Time?"},
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "abcdefghi", "content": "noon"},
+    ]
+    expected = MistralTokenizer.v3().encode_chat_completion(
+        ChatCompletionRequest.from_openai(messages)
+    )
+    assert tokviz.chat(messages, file_of("mistral-v3")).tokens.ids.tolist() == expected.tokens
+
+
+def test_a_live_tokenizer_brings_its_settings():
+    live = auto_tokenizer("smollm2")
+    assert tokviz.chat(MESSAGES, live).count == tokviz.chat(MESSAGES, load("smollm2")).count
+    assert tokviz.batch(["a", "a b"], live).input_ids[0][-1] == live.pad_token_id
 
 
 def test_a_template_that_writes_bos_gets_one(tmp_path):

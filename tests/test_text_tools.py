@@ -85,6 +85,10 @@ def test_overlap_and_impossible_budgets():
             "{'input_ids': tensor([[1, 2]]), 'token_type_ids': [0, 0], "
             "'attention_mask': tensor([[1, 1]])}"
         ),
+        (
+            "{'input_ids': <tf.Tensor: numpy=array([1, 2])>, 'attention_mask': "
+            "<tf.Tensor: array([1])>}"
+        ),
         "id\n1\n2\n",
     ],
 )

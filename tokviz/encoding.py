@@ -12,7 +12,7 @@ from tokviz.columns import ByteColumn, Flags, Ints, offsets_of, ranges
 from tokviz.engines.base import Engine
 from tokviz.parts import Part
 from tokviz.spans import repair_spans, spans_of_bytes
-from tokviz.words import Words, cut_into_words, group_bounds, utf8
+from tokviz.words import Words, cut_into_words, group_bounds
 
 # Below this many characters, cutting costs more than it saves.
 SHORT_TEXT = 4_000
@@ -42,7 +42,6 @@ class WordTokens(NamedTuple):
 
 def encode_ids(engine: Engine, part: Part, parse_special: bool) -> Ints:
     if _is_plain(engine, part):
-        utf8(part.text)
         return engine.encode([part.text], parse_special)[0]
     words = cut_into_words(engine.seams, [part])
     found = encode_words(engine, words, parse_special, spans=False)
@@ -86,7 +85,7 @@ def _is_plain(engine: Engine, part: Part) -> bool:
 
 
 def _encode_whole(engine: Engine, text: str, parse_special: bool) -> Encoded:
-    data, spellings = utf8(text), engine.entries.spellings
+    data, spellings = text.encode(), engine.entries.spellings
     if engine.spells_text:
         ids = engine.encode([text], parse_special)[0]
         if (spelled := spellings.join(ids)) in (data, b" " + data):

@@ -1,6 +1,7 @@
 """`load`: join a name, path or object to its file and its engine."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -11,7 +12,7 @@ from typing import Any
 from tokviz import limits
 from tokviz.catalog import files
 from tokviz.catalog.download import Progress
-from tokviz.catalog.entries import DEFAULT, Entry, entries, find_entry, unknown_name
+from tokviz.catalog.entries import DEFAULT, entries, find_entry, unknown_name
 from tokviz.catalog.folders import local_names, may_be_tokenizer, models_folder
 from tokviz.catalog.hub import TOKENIZER_FILES, Repo
 from tokviz.catalog.origin import Origin
@@ -33,10 +34,10 @@ def load(
         return source
     if not isinstance(source, str | os.PathLike):
         return _adopt(source)
-    name, path = os.fspath(source), Path(source).expanduser()
+    name, path = os.fspath(source), Path(os.path.expanduser(source))  # noqa: PTH111 (never raises)
     # A catalog name means the same in every folder. Any other name yields to a file.
     is_name = isinstance(source, str)
-    if not (is_name and name in entries()) and name and os.access(path, os.F_OK):
+    if not (is_name and name in entries()) and name and os.path.lexists(path):
         return _load_path(path.name or name, path, pattern)
     looks_like_path = name.startswith((".", "/", "~")) or path.suffix in (".json", ".model")
     if not is_name or (looks_like_path and name not in local_names()):
@@ -44,10 +45,18 @@ def load(
     return load_named(name, pattern=pattern, progress=progress)
 
 
-def load_all(sources: Iterable[Any]) -> list[Tokenizer]:
-    loaded = [load(source) for source in ([sources] if isinstance(sources, str) else sources)]
+def load_all(sources: Any) -> list[Tokenizer]:
+    """One tokenizer or several, each under a name of its own, since results are keyed by name."""
+    is_several = isinstance(sources, Iterable) and not isinstance(sources, str)
+    loaded = list(map(load, sources if is_several else [sources]))
     if not loaded:
         raise TokvizError("Name at least one tokenizer.")
+    names, sources = [t.name for t in loaded], [t.origin.source for t in loaded]
+    for index, tokenizer in enumerate(loaded):
+        if names.count(tokenizer.name) > 1:
+            is_unique = sources.count(sources[index]) == 1
+            name = sources[index] if is_unique else f"{tokenizer.name} ({index + 1})"
+            loaded[index] = Tokenizer(name, tokenizer.engine, tokenizer.origin)
     return loaded
 
 
@@ -93,7 +102,13 @@ def load_files(contents: Mapping[str, bytes], *, pattern: str | None = None) -> 
 
 def _adopt(live: Any) -> Tokenizer:
     name = getattr(live, "name", None) or getattr(live, "name_or_path", None)
-    origin = Origin(f"a {type(live).__module__.partition('.')[0]} object")
+    # What a transformers tokenizer holds beyond its tokenizer.json.
+    settings = {
+        "chat_template": getattr(live, "chat_template", None),
+        **getattr(live, "special_tokens_map", {}),
+    }
+    companions = {"tokenizer_config.json": json.dumps(settings, default=str).encode()}
+    origin = Origin(f"a {type(live).__module__.partition('.')[0]} object", uploaded=companions)
     return Tokenizer(name or type(live).__name__, formats.adopt_engine(live), origin)
 
 
@@ -157,9 +172,7 @@ def _read(
 def _engine(
     name: str, data: bytes, merges: bytes | None, origin: Origin, pattern: str | None
 ) -> Engine:
-    known: Entry | None = origin.entry or next(
-        (entry for entry in entries().values() if entry.sha256 == origin.sha256), None
-    )
+    known = origin.known_entry
     ranks = formats.RankSettings(pattern) if pattern is not None else None
     if known and known.pattern:
         ranks = formats.RankSettings(pattern or known.pattern, known.special_ids(), known.bos)

@@ -31,19 +31,28 @@ class Part(NamedTuple):
     continues: bool = False
 
 
-def size_of(text: str) -> int:
-    """In UTF-8, which memory and time follow more closely than they do characters."""
-    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+def size_of(text: str, position: int = 0) -> int:
+    """A text's size in UTF-8, if it is valid. It starts at `position` in a longer one."""
+    if not isinstance(text, str):
+        raise TokvizError(f"The text must be a str, not {type(text).__name__}.")
+    try:
+        return len(text) if text.isascii() else len(text.encode())
+    except UnicodeEncodeError as error:
+        raise TokvizError(
+            f"The text holds a lone surrogate, U+{ord(text[error.start]):04X}, at character "
+            f"{position + error.start:,}. That is half of a character, or a byte that isn't UTF-8: "
+            "remove it, or decode the source again."
+        ) from None
 
 
 def cut_into_parts(engine: Engine, pieces: Iterable[str]) -> Iterator[Part]:
     """Regroup a text that arrives in arbitrary `pieces` into parts that end at seams."""
     held: list[str] = []
-    size, continues = 0, False
+    size, position, continues = 0, 0, False
+    step = PART_BYTES // 8 + 1
     for piece in pieces:
-        if not isinstance(piece, str):
-            raise TokvizError(f"The text must be a str, not {type(piece).__name__}.")
-        step = PART_BYTES // 8 + 1
+        size_of(piece, position)
+        position += len(piece)
         for start in range(0, len(piece), step):
             latest = piece[start : start + step]
             size += size_of(latest)

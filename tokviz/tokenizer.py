@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 from tokviz import encoding
 from tokviz.catalog.origin import Origin
 from tokviz.columns import Ints, code_points, offsets_of
-from tokviz.engines.base import UNASSIGNED, Engine
-from tokviz.errors import TokvizError, reported_as
+from tokviz.engines.base import Engine
+from tokviz.errors import reported_as
 from tokviz.parts import Part, Result, cut_into_parts, in_order
 from tokviz.tokenization import Tokenization
 from tokviz.vocabulary import Vocabulary
@@ -104,13 +104,13 @@ class Tokenizer:
         This can lose data: bytes that form no whole character become U+FFFD, and whatever the
         tokenizer normalized or didn't know stays changed.
         """
-        checked = self._check_ids(ids)
+        checked = self.vocabulary.check_ids(ids)
         with reported_as(f"{self.name} can't decode these IDs."):
             return self.engine.decode(checked)
 
     def from_ids(self, ids: ArrayLike) -> Tokenization:
         """Exactly these IDs as tokens, over the text that they spell."""
-        checked = self._check_ids(ids)
+        checked = self.vocabulary.check_ids(ids)
         spellings = self.engine.word_spellings
         data, bounds = spellings.join(checked), offsets_of(spellings.lengths[checked])
         if data.startswith(b" ") and not self.decode(checked[:8]).startswith(" "):
@@ -158,22 +158,6 @@ class Tokenizer:
             f"{self.name}'s engine gave up on this text. If it has a very long run of whitespace "
             "or of one character, shorten that."
         )
-
-    def _check_ids(self, ids: ArrayLike) -> Ints:
-        with reported_as("IDs must be one flat list of whole numbers."):
-            array = np.asarray(ids)
-        if array.ndim > 1 or (array.size and array.dtype.kind not in "iu"):
-            raise TokvizError("IDs must be one flat list of whole numbers that the vocabulary has.")
-        array = array.reshape(-1).astype(np.int64)
-        kinds = self.vocabulary.kinds
-        wrong = (array < 0) | (array >= len(kinds)) | (kinds.take(array, mode="clip") == UNASSIGNED)
-        if wrong.any():
-            index = int(wrong.argmax())
-            raise TokvizError(
-                f"{self.name} has no token with ID {array[index]} (number {index + 1:,} in the "
-                f"list). Its highest ID is {len(kinds) - 1:,}: check which tokenizer made these."
-            )
-        return array.astype(np.int32)
 
 
 _last_received: dict[bytes, Tokenizer] = {}

@@ -4,9 +4,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tokviz.columns import ByteColumn, Flags, Ints
 from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Engine, Kind
+from tokviz.errors import TokvizError, reported_as
 from tokviz.scores import Scores
 
 if TYPE_CHECKING:
@@ -62,11 +64,28 @@ class Vocabulary:
         """
         return self.partial if self._byte_level else self.kinds == Kind.BYTE
 
-    def to_frame(self, ids: Ints | None = None) -> "pd.DataFrame":
+    def check_ids(self, ids: ArrayLike) -> Ints:
+        with reported_as("IDs must be one flat list of whole numbers."):
+            array = np.asarray(ids)
+        if array.ndim > 1 or (array.size and array.dtype.kind not in "iu"):
+            raise TokvizError("IDs must be one flat list of whole numbers that the vocabulary has.")
+        array = array.reshape(-1).astype(np.int64)
+        kinds = self.kinds
+        wrong = (array < 0) | (array >= len(kinds)) | (kinds.take(array, mode="clip") == UNASSIGNED)
+        if wrong.any():
+            index = int(wrong.argmax())
+            raise TokvizError(
+                f"{self.name} has no token with ID {array[index]} (number {index + 1:,} in the "
+                f"list). Its IDs end at {len(kinds) - 1:,}, perhaps with gaps: check which "
+                "tokenizer made these."
+            )
+        return array.astype(np.int32)
+
+    def to_frame(self, ids: ArrayLike | None = None) -> "pd.DataFrame":
         """One row for each of `ids`, or for each assigned ID."""
         import pandas as pd
 
-        ids = self.ids if ids is None else ids
+        ids = self.ids if ids is None else self.check_ids(ids)
         return pd.DataFrame(
             {
                 "id": ids.astype(np.int64),

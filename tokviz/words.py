@@ -7,7 +7,6 @@ import numpy as np
 
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.seams import Seams
-from tokviz.errors import TokvizError
 from tokviz.parts import Part
 
 # Bytes of words in one call to the engine.
@@ -26,18 +25,8 @@ class Words(NamedTuple):
     parts: Ints
 
 
-def utf8(text: str) -> bytes:
-    try:
-        return text.encode()
-    except UnicodeEncodeError as error:
-        raise TokvizError(
-            f"The text holds a lone surrogate, U+{ord(text[error.start]):04X}, at character "
-            f"{error.start:,}. That is half of a character: remove it, or decode the source again."
-        ) from None
-
-
 def cut_into_words(seams: Seams | None, parts: Sequence[Part]) -> Words:
-    texts = ByteColumn.of([utf8(part.text) for part in parts])
+    texts = ByteColumn.of([part.text.encode() for part in parts])
     bounds, firsts = texts.offsets, np.arange(len(parts) + 1)
     if seams:
         spaces = seams.spaces(texts.data, but_not=texts.offsets)

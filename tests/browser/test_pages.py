@@ -54,6 +54,8 @@ def test_batch_and_chat(visit):
     expect(page.locator(".grid .padding").first).to_contain_text("50256")
 
     page.get_by_role("radio", name="Chat").click()
+    expect(page.get_by_text("No chat format is published with gpt2")).to_be_visible()
+    choose(page, "Tokenizer", "Llama 3")
     commit(page, "Message 2", "Hi")
     page.get_by_role("button", name="✕").first.click()
     count = tokviz.chat([{"role": "user", "content": "Hi"}], "llama-3").count

@@ -1,8 +1,9 @@
 """A batch of texts as a model receives it: truncated, with special tokens, and padded."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
@@ -81,7 +82,7 @@ def _pad_id(tokenizer: Tokenizer, pad_token: str | int | None) -> int:
         raise TokvizError(
             f"{tokenizer.name} has no pad token. Choose one to pad with (--pad-token){example}."
         )
-    if isinstance(pad_token, int) or pad_token.isdecimal():
+    if not isinstance(pad_token, str) or pad_token.isdecimal():
         return int(tokenizer.from_ids([int(pad_token)]).ids[0])
     ids = [specials[pad_token]] if pad_token in specials else tokenizer.encode(pad_token)
     if len(ids) != 1:
@@ -116,8 +117,19 @@ def batch(
     counting the special tokens, which it never cuts.
     """
     tokenizer = load(tokenizer)
-    if isinstance(texts, str) or not 0 < len(texts) <= limits.BATCH_TEXTS:
+    if isinstance(texts, str | Iterator) or not 0 < len(texts) <= limits.BATCH_TEXTS:
         raise TokvizError(f"A batch is a list of 1 to {limits.BATCH_TEXTS:,} texts.")
+    # transformers takes True for both, which here would pass for a length of 1.
+    for length in (truncation, None if padding == "longest" else padding):
+        if length is not None and (
+            isinstance(length, bool) or not isinstance(length, Integral) or length < 0
+        ):
+            raise TokvizError(
+                "Give padding and truncation a length or None, or pad to "
+                f'"longest": not {length!r}.'
+            )
+    if isinstance(pairs, str):
+        raise TokvizError("Give pairs as a list, with a second text for each text.")
     if pairs is not None and len(pairs) != len(texts):
         raise TokvizError(f"There are {len(texts)} first texts, but {len(pairs)} second ones.")
     if {padding_side, truncation_side} - {"left", "right"}:
@@ -148,8 +160,6 @@ def batch(
 
     longest = max(row.shape[1] for row in rows)
     width = longest if padding == "longest" else padding or 0
-    if not isinstance(width, int):
-        raise TokvizError('Padding is "longest", a length or None.')
     if len(rows) * max(width, longest) > limits.BATCH_TOKENS:
         raise TokvizError(f"The batch is over the limit of {limits.BATCH_TOKENS:,} tokens.")
     if any(row.shape[1] < width for row in rows):

@@ -97,7 +97,9 @@ def split(
     Each repeats up to `overlap` tokens from the end of the one before.
     """
     if not 0 <= overlap < limit:
-        raise TokvizError(f"The overlap must be from 0 to one less than the budget of {limit}.")
+        raise TokvizError(
+            f"The budget, {limit}, must be above the overlap, {overlap}, and neither negative."
+        )
     switches = {"add_special": add_special, "parse_special": parse_special}
     cuts = _Cuts(load(tokenizer).tokenize(text, **switches), **switches)
     first = covered = 0
@@ -112,6 +114,6 @@ def split(
             first += 1  # The overlap leaves no room for the next character.
         else:
             raise TokvizError(
-                f"The text at character {chunk.start:,} can't be cut into {limit} tokens without "
-                "breaking a character. Raise the budget."
+                f"The text at character {chunk.start:,} needs over {limit} tokens to reach a token "
+                "boundary without breaking a character. Raise the budget."
             )

@@ -18,9 +18,16 @@ class ChatFormat(NamedTuple):
     encode: Callable[[list[Message]], list[int]]
 
 
-def _text_only(messages: list[Message], whose: str) -> None:
-    if any(message.get("tool_calls") for message in messages):
-        raise TokvizError(f"tokviz doesn't write tool calls in {whose} format. Remove tool_calls.")
+def _check_for_meta(messages: list[Message]) -> None:
+    for message in messages:
+        if message.get("tool_calls"):
+            raise TokvizError(
+                "tokviz doesn't write tool calls in Meta's format. Remove tool_calls."
+            )
+        if message["role"] not in ("system", "user", "assistant", "tool"):
+            raise TokvizError(
+                f"Meta's roles are system, user, assistant and tool, not {message['role']!r}."
+            )
 
 
 def _llama_3(tokenizer: Tokenizer) -> ChatFormat:
@@ -31,7 +38,7 @@ def _llama_3(tokenizer: Tokenizer) -> ChatFormat:
     meta = MetaFormat(MetaTokenizer.get_instance())
 
     def encode(messages: list[Message]) -> list[int]:
-        _text_only(messages, "Meta's")
+        _check_for_meta(messages)
         raw = [RawMessage(role=m["role"], content=m["content"]) for m in messages]
         return meta.encode_dialog_prompt(raw).tokens
 
@@ -47,7 +54,7 @@ def _llama_4(tokenizer: Tokenizer) -> ChatFormat:
         return [special["<|header_start|>"], *name, special["<|header_end|>"], *gap]
 
     def encode(messages: list[Message]) -> list[int]:
-        _text_only(messages, "Meta's")
+        _check_for_meta(messages)
         ids = list(tokenizer.engine.prefix)
         for message in messages:
             is_tool = message["role"] == "tool"
@@ -63,8 +70,8 @@ def _mistral(tokenizer: Tokenizer) -> ChatFormat:
     from mistral_common.protocol.instruct.request import ChatCompletionRequest
     from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
 
-    assert tokenizer.origin.entry is not None
-    mistral = MistralTokenizer.from_file(fetch(tokenizer.origin.entry))
+    assert tokenizer.origin.known_entry is not None
+    mistral = MistralTokenizer.from_file(fetch(tokenizer.origin.known_entry))
 
     def encode(messages: list[Message]) -> list[int]:
         return mistral.encode_chat_completion(ChatCompletionRequest.from_openai(messages)).tokens
@@ -76,7 +83,9 @@ def _template(tokenizer: Tokenizer) -> ChatFormat:
     settings = tokenizer_settings(tokenizer)
     template = settings.get("chat_template")
     if isinstance(template, list):
-        template = {named["name"]: named["template"] for named in template}.get("default")
+        template = {named["name"]: named["template"] for named in template}
+    if isinstance(template, dict):
+        template = template.get("default")
     if not template:
         template = (tokenizer.origin.companion("chat_template.jinja") or b"").decode()
     if not template:
@@ -105,7 +114,7 @@ _PACKAGED = {"llama-3": _llama_3, "llama-4": _llama_4, "mistral-v3": _mistral, "
 
 @lru_cache(maxsize=8)
 def chat_format(tokenizer: Tokenizer) -> ChatFormat:
-    entry = tokenizer.origin.entry
+    entry = tokenizer.origin.known_entry
     if entry and entry.name == "o200k_harmony":
         raise TokvizError(
             "tokviz doesn't write OpenAI's harmony format. Load a gpt-oss model from the Hub, "

@@ -54,12 +54,11 @@ def parse_messages(source: str) -> list[Message]:
     """Messages from JSON: a list, or a request that has one under "messages"."""
     try:
         document = json.loads(source)
-    except (json.JSONDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise TokvizError(f"The messages are not valid JSON: {error}.") from error
-    if isinstance(document, dict) and document.get("tools"):
-        raise TokvizError(
-            'tokviz doesn\'t count tool definitions. Remove "tools" to count the rest.'
-        )
+    for field in ("tools", "functions", "system") if isinstance(document, dict) else ():
+        if document.get(field):
+            raise TokvizError(f'tokviz counts only "messages". Remove "{field}" to count those.')
     return _checked(document.get("messages") if isinstance(document, dict) else document)
 
 
@@ -81,6 +80,11 @@ def _checked(messages: Any) -> list[Message]:
             if not all(isinstance(part, str) for part in parts):
                 raise TokvizError(
                     f"Message {number} has a part that isn't text, which can't be counted."
+                )
+            if len(parts) > 1:
+                raise TokvizError(
+                    f"Message {number} has several parts, which formats join in different "
+                    "ways. Make it one text."
                 )
             content = "".join(map(str, parts))
         if not isinstance(content, str):
@@ -107,7 +111,7 @@ def _common_length(one: list[int], other: list[int]) -> int:
 def chat(messages: list[Message], tokenizer: Any) -> Chat:
     """The prompt for OpenAI-style `messages`, in the format of the tokenizer's publisher."""
     tokenizer, messages = load(tokenizer), _checked(messages)
-    if tokenizer.origin.entry and tokenizer.origin.entry.name in _ESTIMATED:
+    if (entry := tokenizer.origin.known_entry) and entry.name in _ESTIMATED:
         return _estimate(tokenizer, messages)
     with reported_as(f"{tokenizer.name}'s chat format refuses these messages."):
         format_ = chat_format(tokenizer)
@@ -116,7 +120,7 @@ def chat(messages: list[Message], tokenizer: Any) -> Chat:
         # A message's tokens are those that change when its content does. This holds for every
         # format, including ones that trim, move or drop content.
         for index, message in enumerate(messages):
-            changed = message | {"content": _PLACEHOLDER}
+            changed = message | {"content": message["content"] and _PLACEHOLDER}
             other = format_.encode([*messages[:index], changed, *messages[index + 1 :]])
             first = _common_length(ids, other)
             stop = len(ids) - _common_length(ids[first:][::-1], other[first:][::-1])

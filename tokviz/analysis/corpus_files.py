@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from tokviz import limits
 from tokviz.analysis.tables import TableReader
-from tokviz.analysis.text_files import NotTextError, is_binary, open_file, read_text, walk
+from tokviz.analysis.text_files import is_binary, join_within, open_file, read_text, walk
 from tokviz.catalog.download import Progress
 from tokviz.errors import TokvizError
 
@@ -54,7 +54,10 @@ class Corpus:
         for path in map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources):
             if not path.is_dir():
                 if not path.is_file():
-                    raise TokvizError(f"There is no file or folder at {path}.")
+                    pipe = " A corpus can't be a pipe: save it first." * (
+                        path.exists() or str(path) == "-"
+                    )
+                    raise TokvizError(f"There is no file or folder at {path}.{pipe}")
                 self.files[str(path)] = path
                 continue
             for file in walk(path):
@@ -71,22 +74,25 @@ class Corpus:
         for name, size in zip(self.files, sizes, strict=True):
             report = partial(_report, progress, done, total)
             if self.is_table(name):
-                yield from (
-                    text for (text,) in self.rows(name, partial(self._choose, name), report)
-                )
+                empty = 0
+                for (text,) in self.rows(name, partial(self._choose, name), report):
+                    empty += not text
+                    yield text
+                if empty:
+                    self._note(f"{name}: {empty:,} row(s) with an empty text count as documents.")
             else:
+                if format_of(name) == ".json":
+                    self._note(
+                        "JSON files in a folder count as plain text, unless --column is given."
+                    )
                 yield self.text(name, report)
             done += size
 
     def texts(self) -> Iterator[str]:
         """Each document whole, for a corpus that fits in memory."""
         for document in self.documents():
-            held, size = [], 0
-            for piece in [document] if isinstance(document, str) else document:
-                held.append(piece)
-                size += len(piece)
-                limits.check_size("A document", size, limits.TRAINING_BYTES)
-            yield "".join(held)
+            pieces = [document] if isinstance(document, str) else document
+            yield join_within(pieces, "A document", limits.TRAINING_BYTES, "Train on a sample.")
 
     def is_table(self, name: str) -> bool:
         # In a folder of code, a .json file is text like the others.
@@ -96,19 +102,12 @@ class Corpus:
     def text(self, name: str, report: Callable[[int], None] = lambda _: None) -> Iterator[str]:
         is_upload, size = isinstance(self.files[name], bytes), 0
         with self._open(name) as (stored, file):
-            try:
-                for piece in read_text(file, name, self._encoding):
-                    if is_upload:
-                        size += len(piece)
-                        limits.check_size(f"{name}, unpacked,", size, limits.UNPACKED_UPLOAD_BYTES)
-                    report(stored.tell())
-                    yield piece
-            except NotTextError as error:
-                if name.lower().endswith((".xlsx", ".xls", ".docx", ".pdf", ".zip")):
-                    raise TokvizError(
-                        f"tokviz doesn't read {name}. Save it as text or CSV."
-                    ) from error
-                raise
+            for piece in read_text(file, name, self._encoding):
+                if is_upload:
+                    size += len(piece)
+                    limits.check_size(f"{name}, unpacked,", size, limits.UNPACKED_UPLOAD_BYTES)
+                report(stored.tell())
+                yield piece
 
     def rows(
         self,
@@ -120,7 +119,7 @@ class Corpus:
         if format_of(name) in _SEPARATORS:
             yield from reader.delimited(self.text(name, report), _SEPARATORS[format_of(name)])
         elif format_of(name) != ".parquet":
-            yield from reader.json_lines(self.text(name, report))
+            yield from reader.json(self.text(name, report))
         else:
             is_upload, size = isinstance(self.files[name], bytes), 0
             with self._open(name) as (stored, file):
@@ -147,7 +146,9 @@ class Corpus:
                 raise TokvizError(f"{name} is not a whole gzip file: {error}.") from error
 
     def _choose(self, name: str, candidates: list[str]) -> list[str]:
-        listed = ", ".join(map(repr, candidates)) or "none"
+        if not candidates:
+            raise TokvizError(f"{name} has no column with text in it.")
+        listed = ", ".join(map(repr, candidates))
         if self._column is not None:
             if self._column not in candidates:
                 raise TokvizError(f"{name} has no text column {self._column!r}. It has: {listed}.")

@@ -70,7 +70,7 @@ class Embeddings:
         eligible[but_not] = False
         ids = np.flatnonzero(eligible)
         if count < len(ids):
-            ids = ids[np.argpartition(-cosines[ids], count)[:count]]
+            ids = ids[np.argpartition(-cosines[ids], max(count, 0))[: max(count, 0)]]
         return ids[np.argsort(-cosines[ids], kind="stable")]
 
     def neighbors(self, text: str | int, count: int = 10) -> list[dict[str, Any]]:
@@ -115,12 +115,16 @@ def weights_of(tokenizer: Tokenizer, weights: Weights = None) -> Repo | Path:
     if isinstance(weights, Repo):
         return weights
     if weights is not None:
-        found = Path(weights) if Path(weights).exists() else Repo.parse(os.fspath(weights))
+        found = (
+            path
+            if (path := Path(weights).expanduser()).exists()
+            else Repo.parse(os.fspath(weights))
+        )
         if found is None:
             raise TokvizError(f"{weights} is neither a file, a folder nor a Hub ID.")
         return found
     origin = tokenizer.origin
-    if origin.folder and any(origin.folder.glob("model*.safetensors")):
+    if origin.folder and any(origin.folder.glob("model.safetensors*")):
         return origin.folder
     if origin.repo is None:
         raise TokvizError(

@@ -1,6 +1,7 @@
 """Why a text splits as it does: the pipeline's stages, and a replay of the model on each word."""
 
 from dataclasses import asdict, dataclass, field
+from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import Any
 
@@ -49,15 +50,7 @@ class Explanation:
 
     @property
     def changes(self) -> list[tuple[str, str]]:
-        """What the normalizer replaced, and with what."""
-        from difflib import SequenceMatcher
-
-        if self.text == self.normalized:
-            return []
-        edits = SequenceMatcher(None, self.text, self.normalized).get_opcodes()
-        return [
-            (self.text[a:b], self.normalized[c:d]) for tag, a, b, c, d in edits if tag != "equal"
-        ]
+        return changes_between(self.text, self.normalized)
 
     def to_dict(self) -> dict[str, Any]:
         engine = self.tokenizer.engine
@@ -73,6 +66,14 @@ class Explanation:
             "post_processor": {"before": engine.prefix, "after": engine.suffix},
             "ids": self.ids,
         }
+
+
+def changes_between(text: str, normalized: str) -> list[tuple[str, str]]:
+    """What a normalizer replaced, and with what."""
+    # The exact comparison is quadratic, so a long text gets a coarser one.
+    matcher = SequenceMatcher(None, text, normalized, autojunk=len(text) > 2000)
+    edits = matcher.get_opcodes() if text != normalized else []
+    return [(text[a:b], normalized[c:d]) for tag, a, b, c, d in edits if tag != "equal"]
 
 
 class _Replayer:

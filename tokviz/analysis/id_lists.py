@@ -12,12 +12,14 @@ _WRAPPING = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # A printed encoding goes on with masks, which are not IDs.
-_OTHER_FIELDS = re.compile(r"""['"]\w+_(?:mask|type_ids)['"]\s*:\s*(?:\w+\()?[\[\]\d,\s]*""")
+_OTHER_FIELDS = re.compile(
+    r"""['"](?!input_ids|ids|tokens)\w+['"]\s*:.*?(?=['"]\w+['"]\s*:|$)""", re.DOTALL
+)
 
 
 def parse_ids(source: str) -> list[int]:
     """`1 2`, `[1, 2]`, `tensor([[1, 2]])` and the like -> [1, 2]"""
-    bare = _WRAPPING.sub(" ", _OTHER_FIELDS.sub(" ", source))
+    bare = _WRAPPING.sub(" ", _OTHER_FIELDS.sub(" ", source) if "input_ids" in source else source)
     words = re.findall(r"""[^\s,;\[\](){}<>'"]+""", bare)
     for word in words:
         if word in ("...", "…"):

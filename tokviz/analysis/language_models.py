@@ -129,8 +129,7 @@ class LanguageModel:
         """
         self._check_causal()
         ids = [*self.tokenizer.engine.prefix, *self.tokenizer.encode(text).tolist()]
-        given, output = len(ids), self._run(ids, use_cache=True)
-        predicted = output.logits[0].softmax(-1).numpy()
+        given, predicted = len(ids), self._run(ids).logits[0].softmax(-1).numpy()
         probabilities = [np.nan, *predicted[np.arange(given - 1), ids[1:]]]
         while True:
             yield Prediction(
@@ -141,8 +140,8 @@ class LanguageModel:
                 return
             ids.append(int(predicted[-1, : len(self.tokenizer.vocabulary.kinds)].argmax()))
             probabilities.append(predicted[-1, ids[-1]])
-            output = self._run(ids[-1:], past_key_values=output.past_key_values, use_cache=True)
-            predicted = output.logits[0].softmax(-1).numpy()
+            # From the start each time: models and releases differ in how they take a cache.
+            predicted = self._run(ids).logits[0, -1:].softmax(-1).numpy()
 
     def repeat(self, id_: int) -> dict[str, Any]:
         """Ask the model to repeat a token, after examples. One that it never learned, it can't."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tokviz import limits
 from tokviz.analysis.corpus_files import Corpus
+from tokviz.analysis.text_files import join_within
 from tokviz.engines.base import Kind
 from tokviz.errors import TokvizError
 from tokviz.loading import load_all
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _ENGLISH = re.compile(r"(en|eng|english)([_.-].*)?", re.IGNORECASE)
+_NOT_A_LANGUAGE = re.compile(r"\..*|(readme|licen[cs]e)(\..*)?|key|url|.+_id", re.IGNORECASE)
 # With more of its characters than this lost as unknown, a count says nothing of a language's cost.
 LOST_SHARE = 0.01
 
@@ -58,7 +60,11 @@ def _columns(corpus: Corpus, name: str) -> dict[str, list[str]]:
     columns: dict[str, list[str]] = {}
 
     def choose_all(found: list[str]) -> list[str]:
-        columns.update({language: [] for language in found})
+        # "id" is also Indonesian's code, but a first column of that name numbers the rows.
+        found = found[1:] if found[:1] in (["id"], ["ID"]) else found
+        columns.update(
+            {language: [] for language in found if not _NOT_A_LANGUAGE.fullmatch(language)}
+        )
         return list(columns)
 
     for number, row in enumerate(corpus.rows(name, choose_all), 1):
@@ -76,15 +82,12 @@ def read_translations(corpus: Corpus) -> dict[str, str]:
     def add(language: str, pieces: Iterable[str]) -> None:
         if language in texts:
             raise TokvizError(f"Two files or columns are called {language!r}. Rename one.")
-        held, size = [], 0
-        for piece in pieces:
-            held.append(piece)
-            size += len(piece)
-            limits.check_size(language, size, limits.APP_TEXT_BYTES, "Use `tokviz profile`.")
-        texts[language] = "".join(held)
+        texts[language] = join_within(
+            pieces, language, limits.APP_TEXT_BYTES, "Profile it instead."
+        )
 
     for name in corpus.files:
-        if Path(name).name.startswith("."):
+        if _NOT_A_LANGUAGE.fullmatch(Path(name).name):
             continue
         if not corpus.is_table(name):
             add(Path(name.removesuffix(".gz")).stem, corpus.text(name))

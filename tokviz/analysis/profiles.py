@@ -54,6 +54,10 @@ class Profile:
             raise TokvizError(f"Profiles by {one[0]} and by {two[0]} can't be added.")
         return Profile(self.tokenizer, Tally.sum([self.tally, other.tally]))
 
+    def __radd__(self, zero: int) -> "Profile":
+        """So that `sum` works."""
+        return self if zero == 0 else NotImplemented
+
     @property
     def documents(self) -> int:
         return self.tally.lengths.total()
@@ -76,6 +80,8 @@ class Profile:
 
     def summary(self, *, context: int | None = None, price: float | None = None) -> dict[str, Any]:
         """The figures. `context` is a length in tokens, and `price` is for a million tokens."""
+        if price is not None and not 0 <= price < np.inf:
+            raise TokvizError(f"A price is a number from 0 up, not {price}.")
         counts, totals, tokens = self.tally.by_id, self.tally.totals, self.tokens
         vocabulary, used = self.tokenizer.vocabulary, int(np.count_nonzero(counts))
         lengths, documents = self.lengths

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any
@@ -52,7 +52,7 @@ def profile(
 
     It runs on threads, or on `executor`. `progress` is called with the bytes of a corpus read.
     """
-    if isinstance(corpus, str):
+    if isinstance(corpus, str | Mapping):
         raise TokvizError("Give documents as a list, and a path as tokviz.Corpus(path).")
     corpus = Corpus(corpus) if isinstance(corpus, os.PathLike) else corpus
     tokenizer = load(tokenizer)

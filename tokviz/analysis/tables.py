@@ -4,20 +4,17 @@ import csv
 import io
 import json
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import IO, Any
 
 from tokviz import limits
+from tokviz.analysis.csv_layout import find_layout
 from tokviz.analysis.text_files import join_within
 from tokviz.errors import TokvizError, reported_as
 
-_SAMPLE_LINES = 200
-# A table of one column has no separator, so its commas are text.
-_NO_SEPARATOR = "\x1f"
-_NOT_TEXT = re.compile(r"[\d\s.,:/+eETZ%-]*|true|false", re.IGNORECASE)
+_SAMPLE_LINES = 1000
 
 
 @dataclass(frozen=True)
@@ -32,21 +29,32 @@ class TableReader:
     # Called with the place and the fault of each malformed row, which is then left out.
     reject: Callable[[str], None]
 
+    @property
+    def _wanted(self) -> str:
+        return self.column or "text"
+
     def _texts(
-        self, records: Iterable[tuple[int, Any]], unit: str, columns: list[str] | None = None
+        self, records: Iterator[tuple[int, Any]], unit: str, columns: list[str] | None = None
     ) -> Iterator[list[str]]:
-        for number, record in records:
+        sample = list(islice(records, _SAMPLE_LINES))
+        if columns is None and sample:
+            # Nested fields are listed too, so that a lone ID beside them isn't taken for the text.
+            fields = (r.items() if isinstance(r, dict) else [("text", r)] for _, r in sample)
+            named = (
+                k
+                for k, v in chain.from_iterable(fields)
+                if k == self._wanted or not isinstance(v, int | float)
+            )
+            columns = self.choose(list(dict.fromkeys(named)))
+        for number, record in chain(sample, records):
             record = {"text": record} if isinstance(record, str) else record
             if not isinstance(record, dict):
                 self.reject(f"{self.name}, {unit} {number:,}, is not one JSON object.")
                 continue
-            columns = columns or self.choose(
-                [k for k, v in record.items() if isinstance(v, str | None)]
-            )
-            if lacking := [name for name in columns if not isinstance(record.get(name), str)]:
+            if lacking := [name for name in columns or () if not isinstance(record.get(name), str)]:
                 self.reject(f"{self.name}, {unit} {number:,}, has no text under {lacking[0]!r}.")
             else:
-                yield [record[name] for name in columns]
+                yield [record[name] for name in columns or ()]
 
     def json(self, pieces: Iterator[str]) -> Iterator[list[str]]:
         """JSON Lines, or one array of objects."""
@@ -77,8 +85,11 @@ class TableReader:
 
         with reported_as(f"{self.name} is not a whole Parquet file."):
             table = pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-            has_text = re.compile(r"(dictionary<values=)?(large_)?string").match
-            columns = self.choose([f.name for f in table.schema_arrow if has_text(str(f.type))])
+            has_text = re.compile(r"string|binary|list|struct|map").search
+            fields = table.schema_arrow
+            columns = self.choose(
+                [f.name for f in fields if f.name == self._wanted or has_text(str(f.type))]
+            )
             batches = table.iter_batches(batch_size=128, columns=columns)
             rows = chain.from_iterable(batch.to_pylist() for batch in batches)
             yield from self._texts(enumerate(rows, 1), "row", columns)
@@ -89,21 +100,15 @@ class TableReader:
         sample = list(islice(lines, _SAMPLE_LINES))
         if sample and (declared := re.fullmatch(r"sep=(.)\s*", sample[0])):  # As Excel reads it.
             separators, sample[0] = declared[1], "\n"
-        separator, titles, header, below = self._layout(sample, separators)
-        named = [
-            name
-            for at, name in enumerate(header)
-            if name == self.column
-            or not all(_NOT_TEXT.fullmatch("".join(r[at : at + 1])) for r in below)
-        ]
-        places = [header.index(column) for column in self.choose(named if below else header)]
+        layout = find_layout(self.name, sample, separators, self.column)
+        header, titles = layout.header, layout.titles
+        chosen = self.choose(layout.text_columns)
+        if repeated := [name for name in chosen if header.count(name) > 1]:
+            raise TokvizError(f"{self.name} has two columns called {repeated[0]!r}. Rename one.")
+        places = list(map(header.index, chosen))
         if titles:
             self.note(f"{self.name}: skipped {titles} title row(s) above the header.")
-        # Spaces are content, unless the header shows that they only follow separators.
-        is_padded = any(f"{separator} ".join(header) in line for line in sample) and len(header) > 1
-        reader = csv.reader(
-            chain(sample, lines), delimiter=separator, skipinitialspace=is_padded, strict=True
-        )
+        reader = csv.reader(chain(sample, lines), strict=True, **layout.dialect)
         seen = empty = start = 0
         try:
             for row in reader:
@@ -125,41 +130,6 @@ class TableReader:
             ) from error
         if empty:
             self.note(f"{self.name}: skipped {empty:,} empty row(s).")
-
-    def _layout(
-        self, sample: list[str], separators: str
-    ) -> tuple[str, int, list[str], list[list[str]]]:
-        """The separator, the number of title rows, the header, and some rows below it."""
-        parsed = {
-            separator: [
-                [cell.strip() for cell in row]
-                for row in csv.reader(sample, delimiter=separator)
-                if "".join(row).strip()
-            ]
-            for separator in _NO_SEPARATOR + separators
-        }
-        options = []
-        for separator, rows in parsed.items():
-            filled = [sum(map(bool, row)) for row in rows]
-            for titles, header in enumerate(rows[:20]):
-                is_named = (self.column or "text") in header
-                is_widest = filled[titles] > max(filled[:titles], default=0)
-                if is_widest or (is_named and self.column and len(header) == 1):
-                    widths = Counter(map(len, rows[titles:]))
-                    fits = len(header) > 1 and widths[len(header)] / widths.total()
-                    rank = is_named, fits > 0.5, not titles and len(header) > 1, fits, -titles
-                    options.append((rank, separator, titles, header, rows[titles + 1 :]))
-        if not options:
-            raise TokvizError(f"{self.name} is empty.")
-        (is_named, *_), separator, titles, header, below = max(
-            options, key=lambda option: option[0]
-        )
-        if titles and not is_named and not self.column:
-            raise TokvizError(
-                f"{self.name} seems to have a title row above its header. Remove it, or name the "
-                f"text's column with --column: {', '.join(map(repr, header))}."
-            )
-        return separator, titles, header, below
 
 
 def _lines(pieces: Iterable[str], name: str) -> Iterator[str]:

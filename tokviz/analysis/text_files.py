@@ -11,10 +11,7 @@ from tokviz import limits
 from tokviz.errors import TokvizError
 
 _READ_BYTES = 1 << 18
-
-
-class NotTextError(TokvizError):
-    """Bytes that aren't text in the expected encoding."""
+_NOT_TEXT = (".xlsx", ".xls", ".docx", ".pdf", ".zip", ".zst", ".bz2", ".xz", ".parquet")
 
 
 def read_text(file: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
@@ -25,6 +22,7 @@ def read_text(file: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[s
         fallback = webencodings.lookup(encoding) or webencodings.Encoding(
             encoding, codecs.lookup(encoding)
         )
+        "".encode(fallback.codec_info.name)  # Refuses codecs such as hex, which aren't for text.
     except LookupError:
         raise TokvizError(f"No encoding is called {encoding!r}. Try cp1252 or shift_jis.") from None
     try:
@@ -32,7 +30,11 @@ def read_text(file: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[s
             iter(lambda: file.read(_READ_BYTES), b""), fallback, errors="strict"
         )[0]
     except UnicodeError as error:
-        raise NotTextError(
+        if name.lower().endswith(_NOT_TEXT) or getattr(error, "object", b"")[:2] == b"\x1f\x8b":
+            raise TokvizError(
+                f"{name} is packed, not text. Unpack it, or save it as text or CSV."
+            ) from error
+        raise TokvizError(
             f"{name} is not {getattr(error, 'encoding', encoding).upper()} text. Save it as UTF-8, "
             "or name its encoding, as in --encoding cp1252."
         ) from error

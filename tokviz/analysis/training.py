@@ -18,8 +18,8 @@ from tokviz.catalog.entries import entries
 from tokviz.catalog.files import local_file
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load_files
+from tokviz.parts import size_of
 from tokviz.tokenizer import Tokenizer
-from tokviz.words import utf8
 
 ALGORITHMS = tuple(trainers.SPECIAL_TOKENS)
 _RIVALS = ("gemini-1.5", "o200k_base", "gpt2", "llama-3", "mistral-v3")
@@ -83,7 +83,7 @@ def train(
     passages: list[str] = []
     size = 0
     for text in [texts] if isinstance(texts, str) else texts:
-        size += len(utf8(text))
+        size += size_of(text)
         limits.check_size("The training text", size, limits.TRAINING_BYTES, "Train on a sample.")
         passages += filter(str.strip, _PASSAGE.findall(text))
     if not passages:
@@ -92,10 +92,11 @@ def train(
         )
     every = max(_HELD_OUT_EVERY, len(passages) // _MOST_HELD_OUT)
     spared = slice(every - 1, None, every) if len(passages) >= 2 * every else slice(0)
-    held_out = "".join(passages[spared])
+    held_out = "".join(text if text[-1].isspace() else text + "\n" for text in passages[spared])
     del passages[spared]
 
     specials = trainers.SPECIAL_TOKENS[algorithm] if special_tokens is None else special_tokens
+    specials = specials.split() if isinstance(specials, str) else specials
     settings = vocab_size, list(dict.fromkeys(filter(None, specials))), normalization
     unread = iter(passages)
     # The trainers read on threads of their own, and `progress` belongs on the caller's.

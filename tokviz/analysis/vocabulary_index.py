@@ -13,6 +13,7 @@ from tokviz.columns import ByteColumn, Flags, Ints
 from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Kind
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
+from tokviz.parts import size_of
 from tokviz.tokenizer import Tokenizer
 
 SORTS = ("score", "id", "text", "length")
@@ -69,10 +70,11 @@ class VocabularyIndex:
         if by == "regex":
             with reported_as("That is not a regular expression that RE2 accepts."):
                 return _match("match_substring_regex", vocabulary.texts, query, ignore_case)
+        size = size_of(query)
         found = _match("match_substring", vocabulary.texts, query, ignore_case)
         # A piece copied from another tool, such as "Ġthe" or "##ing", finds its entry too.
         is_piece = _match("starts_with", vocabulary.pieces, query, False)
-        return found | is_piece & (vocabulary.pieces.lengths == len(query.encode()))
+        return found | is_piece & (vocabulary.pieces.lengths == size)
 
 
 def _match(function: str, column: ByteColumn, pattern: str, ignore_case: bool) -> Flags:
@@ -89,6 +91,7 @@ def index_of(tokenizer: Tokenizer) -> VocabularyIndex:
 
 
 def _codes(what: str, chosen: Collection[str], known: Sequence[str]) -> list[int]:
+    chosen = [chosen] if isinstance(chosen, str) else chosen
     lowered = [name.lower() for name in known]
     for name in chosen:
         if name.lower() not in lowered:

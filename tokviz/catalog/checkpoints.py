@@ -61,7 +61,9 @@ class Tensor:
 def _header(file: File) -> tuple[dict[str, Tensor], dict[str, str]]:
     length = int.from_bytes(b"".join(_read(file, 0, 8)), "little")
     if not 0 < length <= _HEADER_BYTES:
-        raise ValueError("it has no safetensors header")
+        raise ValueError(
+            "it has no safetensors header; if it is a git-lfs pointer, run `git lfs pull`"
+        )
     header = json.loads(b"".join(_read(file, 8, length)))
     metadata = header.pop("__metadata__", None) or {}
     tensors = {}

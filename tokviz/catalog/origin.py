@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tokviz.catalog.entries import Entry
+from tokviz.catalog.entries import Entry, entries
 from tokviz.catalog.hub import Repo
 
 
@@ -16,6 +16,11 @@ class Origin:
     repo: Repo | None = None
     folder: Path | None = None
     uploaded: dict[str, bytes] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def known_entry(self) -> Entry | None:
+        """The catalog's entry for this file, even if it was loaded by path or uploaded."""
+        return self.entry or next((e for e in entries().values() if e.sha256 == self.sha256), None)
 
     def companion(self, filename: str) -> bytes | None:
         """A small file published beside the tokenizer, such as tokenizer_config.json."""

@@ -81,7 +81,10 @@ def _run() -> int:
     except BrokenPipeError:
         return 1
     except click.ClickException as error:
-        problem = error.format_message()
+        advice = " Put -- before text that starts with a dash." * isinstance(
+            error, click.NoSuchOption
+        )
+        problem = error.format_message() + advice
     except TokvizError as error:
         problem = str(error)
     except OSError as error:

@@ -53,13 +53,9 @@ def count(
     elif inputs.is_single and len(names) == 1:
         print(totals[0])
     else:
-        headers = [
-            name if names.count(name) == 1 else t.origin.source
-            for name, t in zip(names, tokenizers, strict=True)
-        ]
         lines = [*counted, ("total", totals)]
         output.table(
-            [{"source": s, **dict(zip(headers, counts, strict=True))} for s, counts in lines]
+            [{"source": s, **dict(zip(names, counts, strict=True))} for s, counts in lines]
         )
     if most is not None and max(totals) > most:
         output.remark(f"{max(totals):,} tokens is over the budget of {most:,}.")

@@ -1,5 +1,6 @@
 """Commands that show what a model receives: batch and chat."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -99,7 +100,7 @@ def chat(inputs: Inputs, tokenizer: "Tokenizer", format_: str) -> None:
     from tokviz.analysis.chats import parse_messages
 
     source = inputs.text()
-    is_plain = inputs.words and not source.lstrip().startswith(("[", "{"))
+    is_plain = inputs.words and not re.match(r'\s*(\[\s*)?\{\s*["\']', source)
     found = tokviz.chat(
         [{"role": "user", "content": source}] if is_plain else parse_messages(source), tokenizer
     )

@@ -1,5 +1,7 @@
 """Options that several commands share. Each set reaches the command as one object."""
 
+import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -80,7 +82,9 @@ def tokenizer(default: str = DEFAULT) -> Decorator:
 
 def tokenizers(*defaults: str) -> Decorator:
     def build(names: tuple[str, ...], pattern: str | None) -> "list[Tokenizer]":
-        return [load(name, pattern) for name in dict.fromkeys(names)]
+        from tokviz.loading import load_all
+
+        return load_all([load(name, pattern) for name in dict.fromkeys(names)])
 
     return _bundle("tokenizers", build, _model_options(defaults or (DEFAULT,), " Repeatable."))
 
@@ -136,9 +140,15 @@ class Inputs:
         """Each input's name, and its text in pieces."""
         from tokviz.analysis.text_files import is_binary, open_file, read_text, walk
 
+        # `-i *.txt` gives -i only the first file. Counting the others' names would go unnoticed.
+        if files := list(filter(os.path.isfile, self.words)):
+            advice = f"{files[0]} is a file. To read it, put -i before it."
+            if self.paths:
+                raise TokvizError(advice)
+            output.remark(f"{advice} Its name is taken as the text.")
         if self.words:
             yield "arguments", iter([" ".join(self.words)])
-        elif not self.paths and sys.stdin.isatty():
+        elif not self.paths and (sys.stdin is None or sys.stdin.isatty()):
             raise TokvizError("Give text as arguments, with -i PATH, or on standard input.")
         for path in self.paths or [Path("-")] * (not self.words):
             if path == Path("-"):
@@ -164,8 +174,6 @@ class Inputs:
 
     def lines(self) -> list[str]:
         """One text for each argument, and for each line of a file that isn't blank."""
-        import re
-
         if self.words and not self.paths:
             return list(self.words)
         files = Inputs((), self.paths, self.encoding)

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from tokviz.view.exports import Rows, to_csv, to_json
+from tokviz.view.exports import Rows, rows_of, to_csv, to_json
 from tokviz.view.labels import harmless, number, visible
 
 if TYPE_CHECKING:
+    import pandas as pd
     from rich.console import Console
 
     from tokviz.catalog.download import Progress
@@ -91,6 +92,13 @@ def rows(found: Rows, format_: str) -> None:
         json(found)
     else:
         write(to_csv(found))
+
+
+def frame(found: "pd.DataFrame", format_: str) -> None:
+    if format_ == "csv" and found.empty:
+        write(found.to_csv(index=False, lineterminator="\r\n"))
+    else:
+        rows(rows_of(found), format_)
 
 
 @contextmanager

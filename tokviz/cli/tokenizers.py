@@ -8,7 +8,6 @@ import tokviz
 from tokviz.catalog.entries import DEFAULT, entries
 from tokviz.cli import options, output
 from tokviz.errors import TokvizError
-from tokviz.view.exports import rows_of
 
 if TYPE_CHECKING:
     from tokviz.tokenizer import Tokenizer
@@ -90,7 +89,7 @@ def vocab(
         more = f" The first {shown:,} are shown: --format csv has all." * (shown < len(ids))
         output.remark(f"{len(ids):,} entries.{more} The score is {scores.sort}. {scores.caveat}")
         ids = ids[:shown]
-    output.rows(rows_of(tokenizer.vocabulary.to_frame(ids)), format_)
+    output.frame(tokenizer.vocabulary.to_frame(ids), format_)
 
 
 @click.command()

@@ -8,7 +8,6 @@ import tokviz
 from tokviz.catalog.entries import DEFAULT
 from tokviz.cli import options, output
 from tokviz.cli.options import Inputs
-from tokviz.view.exports import rows_of
 
 if TYPE_CHECKING:
     from tokviz.tokenizer import Tokenizer
@@ -36,7 +35,7 @@ def show(inputs: Inputs, tokenizer: "Tokenizer", switches: dict[str, bool], form
     elif format_ == "html":
         output.write(tokviz.to_html(tokens))
     else:
-        output.rows(rows_of(tokens.to_frame()), format_)
+        output.frame(tokens.to_frame(), format_)
 
 
 @click.command()

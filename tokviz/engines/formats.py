@@ -102,6 +102,12 @@ def _read_ranks(name: str, data: bytes, settings: RankSettings | None) -> Engine
         )
     if settings.pattern not in PATTERNS and re.fullmatch(r"[\w-]*", settings.pattern):
         raise TokvizError(f"No pattern is called {settings.pattern!r}. Use {', '.join(PATTERNS)}.")
+    if settings.pattern not in PATTERNS:
+        import regex
+
+        with reported_as("The pattern is not a regular expression."):
+            if regex.match(settings.pattern, ""):  # tiktoken would panic on such a match.
+                raise TokvizError("The pattern can match nothing at all. Use + rather than *.")
     from tokviz.engines.tiktoken import TiktokenEngine
 
     return TiktokenEngine.from_rank_file(data, settings.pattern, settings.specials, settings.bos)

@@ -69,11 +69,16 @@ class Pipeline:
     def find_seams(self) -> Seams | None:
         added = self._tokenizer.get_added_tokens_decoder().values()
         reserved = [token.content for token in added]
+        normalize = self._tokenizer.normalizer.normalize_str if self.normalizers else str
         # Such tokens depend on their neighbours, or match text that isn't spelled like them.
         if any(token.single_word for token in added) or (
             self.normalizers
             and any(
-                token.normalized and (token.rstrip or set(token.content) & {*" ", *SEPARATORS})
+                token.normalized
+                and (
+                    token.rstrip
+                    or set(token.content + normalize(token.content)) & {*" ", *SEPARATORS}
+                )
                 for token in added
             )
         ):
@@ -147,6 +152,13 @@ class Pipeline:
             and not (model.ignore_merges or model.continuing_subword_prefix)
             and not model.end_of_word_suffix
             and model.token_to_id(SPACE_MARK) is not None
+            # Otherwise an unknown character is dropped, and its neighbours can merge.
+            and (model.unk_token is not None or self._falls_back_on_every_byte())
             and any(step["type"] != "Prepend" for step in acting)
             and all(map(_marks_spaces, acting))
         )
+
+    def _falls_back_on_every_byte(self) -> bool:
+        model = self._tokenizer.model
+        ids = (model.token_to_id(f"<0x{byte:02X}>") for byte in range(256))
+        return model.byte_fallback and None not in ids

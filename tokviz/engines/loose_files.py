@@ -28,6 +28,10 @@ def from_vocabulary_and_merges(vocabulary: dict[str, int], source: str) -> Huggi
     merges = [tuple(line.split(" ")) for line in lines]
     tokenizer = ByteLevelBPETokenizer(vocabulary, merges)
     unmade = vocabulary.keys() - map("".join, merges)
+    # Published files have a few entries that no merge makes. Many mean that merges are missing.
+    stray = sum(len(piece) > 1 and not re.fullmatch("<.+>", piece) for piece in unmade)
+    if stray > max(8, len(vocabulary) // 500):
+        raise ValueError(f"its merges.txt has no merge for {stray:,} entries")
     tokenizer.add_special_tokens(sorted(piece for piece in unmade if re.fullmatch("<.+>", piece)))
     if {"<s>", "</s>", "<mask>"} <= unmade:
         tokenizer.post_processor = processors.RobertaProcessing(

@@ -32,6 +32,8 @@ class SentencePieceEngine(Engine):
         self._data = data
         self.processor = SentencePieceProcessor(model_proto=data)
         self.model = ModelProto.FromString(data)
+        if not (self.model.HasField("trainer_spec") and self.model.HasField("normalizer_spec")):
+            raise ValueError("it ends before its settings")
         model_type = self.model.trainer_spec.model_type
         self.algorithm = TrainerSpec.ModelType.Name(model_type).lower().replace("bpe", "BPE")
         is_bpe = model_type == TrainerSpec.BPE

@@ -108,14 +108,15 @@ def _uploader(attribute: str) -> None:
             widgets.notice(problem)
 
 
-def one(place: Any, attribute: str = "chosen") -> Tokenizer:
+def one(place: Any, default: str = DEFAULT, attribute: str = "chosen") -> Tokenizer:
     """Draw a picker in `place`. If the choice can't be had, say why and stand another in."""
     workspace = current()
     _follow_link(workspace)
-    name = getattr(workspace, attribute) or DEFAULT
-    setattr(workspace, attribute, name)
+    name = getattr(workspace, attribute) or default
     with place:
-        st.selectbox("Tokenizer", **_options(workspace, name), width=210, **bound(attribute))
+        st.selectbox(
+            "Tokenizer", **_options(workspace, name), width=210, **bound(attribute, default=name)
+        )
         _uploader(attribute)
     # One container whatever happens, so that what follows keeps its place and its state.
     with st.container(gap="xsmall", key=f"loading {attribute}"):

@@ -34,12 +34,10 @@ class Workspace:
     file_name: str = ""
     file_encoding: str = "utf-8"
 
-    chosen: str = DEFAULT
+    # None until the visitor chooses. Each page then opens on a tokenizer that suits it.
+    chosen: str | None = None
     compared: list[str] = field(default_factory=lambda: [DEFAULT, "o200k_base", "gpt2", "t5"])
-    rival: str = "llama-3"
-    # Gemini has no published chat format or weights, so these pages open on models that do.
-    chat_model: str = "llama-3"
-    weighed_model: str = "gpt2"
+    rival: str | None = None
     add_special: bool = False
     parse_special: bool = False
     budget: int | None = None
@@ -106,8 +104,9 @@ def find(key: str) -> Workspace | None:
     return _by_key.get(key)
 
 
-def bound(attribute: str, key: str = "") -> dict[str, Any]:
+def bound(attribute: str, key: str = "", default: Any = None) -> dict[str, Any]:
     """Widget arguments that keep its value in the workspace, where it survives a change of page."""
     workspace, key = current(), key or attribute
-    st.session_state[key] = getattr(workspace, attribute)
+    value = getattr(workspace, attribute)
+    st.session_state[key] = default if value is None else value
     return {"key": key, "on_change": lambda: setattr(workspace, attribute, st.session_state[key])}

@@ -2,7 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from tokviz.analysis.explanation import Explanation, WordReplay, explain_token, variants
+from tokviz.analysis.explanation import (
+    Explanation,
+    WordReplay,
+    changes_between,
+    explain_token,
+    variants,
+)
 from tokviz.tokenization import Tokenization
 from tokviz.tokenizer import Tokenizer
 from tokviz.view.labels import label, visible
@@ -68,7 +74,7 @@ def pipeline_section(
 ) -> Payload:
     engine = tokenizer.engine
     normalized = engine.rules.normalize(text)
-    changes = Explanation(tokenizer, text, normalized, [], []).changes
+    changes = changes_between(text, normalized)
     changed = ", ".join(
         f"{visible(old) or 'nothing'} → {visible(new) or 'nothing'}"
         for old, new in dict.fromkeys(changes)

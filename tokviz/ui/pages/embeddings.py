@@ -21,7 +21,7 @@ def _analysed(tokenizer: Tokenizer) -> Glitches:
 
 
 def show() -> None:
-    tokenizer = pickers.one(widgets.row(), "weighed_model")
+    tokenizer = pickers.one(widgets.row(), "gpt2")
     panels = {
         "Next token": model_panels.next_token,
         "In context": model_panels.in_context,

@@ -32,7 +32,7 @@ def show() -> None:
     if view == "Batch":
         _batch(pickers.one(top))
     else:
-        _chat(pickers.one(top, "chat_model"))
+        _chat(pickers.one(top, "llama-3"))
 
 
 def _batch(tokenizer: Tokenizer) -> None:

@@ -120,7 +120,7 @@ def _facts(tokenizer: Tokenizer) -> None:
 def _overlap(tokenizer: Tokenizer) -> None:
     place = widgets.row()
     place.markdown("against", width="content")
-    rival = pickers.one(place, "rival")
+    rival = pickers.one(place, "llama-3", "rival")
     found = vocabulary_facts.overlap(tokenizer, rival)
     groups = {
         "Shared": (tokenizer, found.shared),
