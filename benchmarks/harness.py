@@ -35,8 +35,9 @@ def running(
     port_option: str = "--server.port",
     folder: Path = ROOT,
     environment: Mapping[str, str] | None = None,
+    port: int = 0,
 ) -> Iterator[App]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
+    with socket.create_server(("127.0.0.1", port)) as free:
         port = free.getsockname()[1]
     with subprocess.Popen(
         [*command, f"{port_option}={port}"],

@@ -30,7 +30,7 @@ def _type(url: str, keys: int, visitor: tuple[int, str]) -> list[float]:
         text, start = text + "7", time.perf_counter()
         message = {
             "key": key,
-            "edit": {"mode": "Text", "text": text},
+            "edits": {"Text": text},
             "needsText": False,
             "indices": [0, 1],
             "order": None,

@@ -32,6 +32,7 @@ def test_a_words_vector_depends_on_its_sentence():
     ]
     similar = language_models.similarities(bert.word_vectors("bank", sentences))
     assert similar[0, 1] > similar[0, 2]
+    assert language_models.similarities(model("gpt2").word_vectors("bank", sentences))[0, 2] < 0.8
     with pytest.raises(tokviz.TokvizError, match="doesn't predict"):
         bert.repeat(5)
 

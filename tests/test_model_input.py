@@ -99,7 +99,7 @@ def test_what_was_cut_is_kept():
         ("bert", {"truncation": True}, "a length"),
         ("bert", {"padding": True}, "a length"),
         ("bert", {"truncation": 1}, "at least 2"),
-        ("bert", {"pairs": ["x"]}, "2 first texts, but 1"),
+        ("bert", {"pairs": ["x"]}, "First: 2. Second: 1"),
         ("bert", {"padding": 10**9}, "over the limit"),
     ],
 )

@@ -83,7 +83,7 @@ def test_search():
         texts_of("gpt2", "goldmagi", ignore_case=True, sort="length", descending=True)[0]
         == " SolidGoldMagikarp"
     )
-    assert texts_of("gpt2", "Ġhello") == [" hello"]
+    assert texts_of("gpt2", "Ġhello") == texts_of("gpt2", "·hello") == [" hello"]
     assert texts_of("gpt2", "^ 199[01]$", by="regex", sort="text") == [" 1990", " 1991"]
     assert texts_of("gpt2", "262, 31373", by="id") == [" the", "hello"]
     assert texts_of("gpt2", kinds=["special"]) == ["<|endoftext|>"]

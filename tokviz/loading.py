@@ -76,7 +76,8 @@ def load_named(
         try:
             folder = repo.fetch_tokenizer(progress)
         except TokvizError as error:
-            raise TokvizError(f"Can't load {name}. {error}") from error
+            way_out = f"Or put its tokenizer.json in the models folder, {models_folder()}."
+            raise TokvizError(f"Can't load {name}. {error} {way_out}") from error
         try:
             return _load_path(repo.id, folder, pattern, repo)
         except formats.PatternNeededError:

@@ -63,9 +63,9 @@ def cut_into_parts(engine: Engine, pieces: Iterable[str]) -> Iterator[Part]:
             held.append(latest)
             if size > limits.UNCUT_TEXT_BYTES:
                 raise TokvizError(
-                    "The text runs for over "
-                    f"{limits.UNCUT_TEXT_BYTES // limits.MEGABYTE} MB with no "
-                    "place where this tokenizer is known to be safe to cut. Split it into files."
+                    f"The text runs for over {limits.UNCUT_TEXT_BYTES // limits.MEGABYTE} MB with "
+                    "no place where this tokenizer is known to be safe to cut. Split it into "
+                    "files."
                 )
     yield Part("".join(held), continues)
 

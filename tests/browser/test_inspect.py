@@ -2,8 +2,18 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, downloaded, drawn_ids, expect_tokens, go_to, settle, upload
-from tests.support import load, shared
+from benchmarks import harness
+from tests.browser.steps import (
+    choose,
+    downloaded,
+    drawn_ids,
+    expect_tokens,
+    go_to,
+    settle,
+    upload,
+    upload_tokenizer,
+)
+from tests.support import file_of, load, shared
 from tokviz.ui.samples import SAMPLES
 
 GEMINI = "gemini-1.5"
@@ -103,6 +113,7 @@ def test_ids_files_and_a_budget(visit):
     expect(page.get_by_text("Decoded: The quick")).to_be_visible()
     page.get_by_test_id("editor").fill("651 x")
     expect(page.get_by_text("'x' is not an ID")).to_be_visible()
+    expect(page.get_by_role("button", name="Export")).to_be_disabled()
     page.get_by_role("radio", name="File").click()
     upload(page.locator(".st-key-file-input"), ("a.txt", "é\r\nb".encode("utf-16")))
     expect_tokens(page, GEMINI, "é\r\nb")
@@ -178,3 +189,33 @@ def test_a_large_paste_can_still_be_edited(visit):
     page.keyboard.press("ControlOrMeta+v")
     page.keyboard.type("!?")
     expect_tokens(page, GEMINI, f"<{text}!?>")
+    page.keyboard.press("ControlOrMeta+a")
+    page.keyboard.type("x")
+    expect_tokens(page, GEMINI, "x")
+    for _ in range(2):
+        page.keyboard.press("ControlOrMeta+z")
+    expect_tokens(page, GEMINI, f"<{text}!?>")
+
+
+def test_the_text_outlives_a_restart_of_the_server(visit):
+    with harness.running() as first:
+        page = visit("", first.url)
+        page.get_by_test_id("editor").fill("before")
+        expect_tokens(page, GEMINI, "before")
+    page.keyboard.type(" and after")
+    expect(page.get_by_text("Your text is still here")).to_be_visible()
+    with harness.running(port=int(first.url.rpartition(":")[2])):
+        expect_tokens(page, GEMINI, "before and after")
+        go_to(page, "Compare")
+        expect(page.get_by_test_id("editor")).to_have_value("before and after")
+
+
+def test_each_upload_replaces_the_last(visit):
+    page = visit()
+    settle(page)
+    upload_tokenizer(page, "tokenizer.json", file_of("bert").read_bytes())
+    expect_tokens(page, "bert", SAMPLES["Prose"])
+    upload(
+        page.get_by_test_id("stPopoverBody"), ("other.model", file_of("mistral-v3").read_bytes())
+    )
+    expect_tokens(page, "mistral-v3", SAMPLES["Prose"])

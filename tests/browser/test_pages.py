@@ -128,7 +128,7 @@ def test_glitch_candidates_are_flagged_in_inspect(visit):
 def test_the_model_panels(visit):
     pytest.importorskip("sentence_transformers", reason="needs the models extra")
     tokviz.LanguageModel(load("gpt2"))
-    page = visit("embeddings")
+    page = visit("embeddings?m=gpt2")
     page.get_by_role("radio", name="Next token").click()
     settle(page)
     page.get_by_role("button", name="Load the model").click()

@@ -131,7 +131,9 @@ def batch(
     if isinstance(pairs, str):
         raise TokvizError("Give pairs as a list, with a second text for each text.")
     if pairs is not None and len(pairs) != len(texts):
-        raise TokvizError(f"There are {len(texts)} first texts, but {len(pairs)} second ones.")
+        raise TokvizError(
+            f"Each text needs a second text. First: {len(texts)}. Second: {len(pairs)}."
+        )
     if {padding_side, truncation_side} - {"left", "right"}:
         raise TokvizError('A side is "left" or "right".')
     template = tokenizer.engine.template(pair=pairs is not None)

@@ -128,8 +128,8 @@ def weights_of(tokenizer: Tokenizer, weights: Weights = None) -> Repo | Path:
         return origin.folder
     if origin.repo is None:
         raise TokvizError(
-            f"No weights come with {tokenizer.name}. Name a model that uses it (--weights), or "
-            "choose a tokenizer such as gpt2, smollm2 or bert."
+            f"No weights come with {tokenizer.name}. Choose a model's own tokenizer, such as gpt2, "
+            "smollm2 or bert (--weights names another model)."
         )
     return origin.repo
 

@@ -91,8 +91,8 @@ class _Replayer:
             return WordReplay(spelling, "reserved", [word.reserved_id], [spelling], note=note)
         if len(word.text) > limits.EXPLAINED_WORD_CHARACTERS:
             raise TokvizError(
-                f"A word of over {limits.EXPLAINED_WORD_CHARACTERS:,} characters is "
-                "too long to replay."
+                f"A word of over {limits.EXPLAINED_WORD_CHARACTERS:,} characters is too long to "
+                "replay."
             )
         methods = {"BPE": self._merges, "unigram": self._lattice, "WordPiece": self._matches}
         return methods.get(self._tokenizer.engine.algorithm, self._lookup)(word.text)

@@ -66,8 +66,8 @@ def glitches(table: Embeddings) -> Glitches:
     elif len(unused):
         indicator = 1 - table.cosines(vectors[unused].mean(axis=0))
         method = (
-            f"The indicator is 1 minus the cosine to the mean of {len(unused):,} "
-            "known-unused tokens."
+            f"The indicator is 1 minus the cosine to the mean of {len(unused):,} known-unused "
+            "tokens."
         )
     else:
         indicator = distance

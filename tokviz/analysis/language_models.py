@@ -110,9 +110,13 @@ class LanguageModel:
         ].numpy()
 
     def word_vectors(self, word: str, sentences: Sequence[str]) -> Vectors:
-        """For each sentence, the mean contextual vector of `word` where it first appears."""
+        """For each sentence, the mean contextual vector of `word` where it first appears.
+
+        Each dimension is standardized over the sentences' tokens. Otherwise a few large ones
+        make every pair of vectors look alike, above all in GPT-2.
+        """
         _check_count(sentences)
-        vectors = []
+        vectors, every = [], []
         for sentence in sentences:
             tokens, found = self.contextual(sentence)
             start = sentence.find(word)
@@ -120,7 +124,9 @@ class LanguageModel:
             if start < 0 or not inside.any():
                 raise TokvizError(f"{word!r} is not in {sentence!r}.")
             vectors.append(found[inside].mean(axis=0))
-        return np.array(vectors)
+            every.append(found)
+        sample = np.concatenate(every)
+        return (np.array(vectors) - sample.mean(axis=0)) / np.maximum(sample.std(axis=0), 1e-6)
 
     def predict(self, text: str, generate: int = 0) -> Iterator[Prediction]:
         """The text's tokens with their probabilities, then again after each generated token.

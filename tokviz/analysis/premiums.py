@@ -107,8 +107,8 @@ def _baseline(names: list[str], wanted: str | None) -> str:
         found = english_among(names)
     if not found:
         raise TokvizError(
-            f"No language is called {wanted or 'English'!r}. Choose a baseline "
-            f"(--baseline) from {', '.join(names)}."
+            f"No language is called {wanted or 'English'!r}. Choose a baseline (--baseline) from "
+            f"{', '.join(names)}."
         )
     return found
 

@@ -44,8 +44,8 @@ class Profile:
 
     def __repr__(self) -> str:
         return (
-            f"<Profile by {self.tokenizer.name}: {self.documents:,} documents, "
-            f"{self.tokens:,} tokens>"
+            f"<Profile by {self.tokenizer.name}: {self.documents:,} documents, {self.tokens:,} "
+            "tokens>"
         )
 
     def __add__(self, other: "Profile") -> "Profile":

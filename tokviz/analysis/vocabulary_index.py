@@ -19,6 +19,7 @@ from tokviz.tokenizer import Tokenizer
 SORTS = ("score", "id", "text", "length")
 FLAGS = ("unreachable", "partial")
 SCRIPTS = (*SCRIPT_NAMES, "Bytes")
+_UNMARKED = str.maketrans("·↵→", " \n\t")
 
 
 class VocabularyIndex:
@@ -72,6 +73,9 @@ class VocabularyIndex:
                 return _match("match_substring_regex", vocabulary.texts, query, ignore_case)
         size = size_of(query)
         found = _match("match_substring", vocabulary.texts, query, ignore_case)
+        # Text copied from the page has marks in place of whitespace.
+        if (unmarked := query.translate(_UNMARKED)) != query:
+            found |= _match("match_substring", vocabulary.texts, unmarked, ignore_case)
         # A piece copied from another tool, such as "Ġthe" or "##ing", finds its entry too.
         is_piece = _match("starts_with", vocabulary.pieces, query, False)
         return found | is_piece & (vocabulary.pieces.lengths == size)

@@ -55,7 +55,7 @@ def receive(
 
     host = urlsplit(url).hostname or url
     if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
-        raise TokvizError("It isn't downloaded yet, and HF_HUB_OFFLINE is set.")
+        raise TokvizError("A file that this needs isn't downloaded yet, and HF_HUB_OFFLINE is set.")
     start, most = byte_range or (0, limits.TOKENIZER_FILE_BYTES)
     if byte_range:
         headers = {

@@ -105,6 +105,8 @@ def unknown_name(name: str, others: list[str]) -> TokvizError:
             f"Google publishes no tokenizer mapping for {name!r}, and tokviz doesn't guess. "
             "Its published tokenizers are gemini-1.5, gemma-3 and gemma-4."
         )
-    close = difflib.get_close_matches(lowered, [*entries(), *others, *model_names()], n=1)
+    known = [*entries(), *others, *model_names()]
+    begun = [candidate for candidate in known if len(lowered) > 2 and candidate.startswith(lowered)]
+    close = begun or difflib.get_close_matches(lowered, known, n=1)
     advice = f"Did you mean {close[0]!r}?" if close else "A Hub ID looks like owner/name."
     return TokvizError(f"No tokenizer, model or file is called {name!r}. {advice}")

@@ -60,8 +60,8 @@ def fetch(entry: Entry, progress: Progress | None = None) -> Path:
         return found
     if entry.package:
         raise TokvizError(
-            f"{entry.name} needs {entry.source}, which is missing or has changed. "
-            f"Run `pip install --force-reinstall {entry.package}`."
+            f"{entry.name} needs {entry.source}, which is missing or has changed. Run `pip "
+            f"install --force-reinstall {entry.package}`."
         )
     target = _cached_path(entry)
     repo = Repo(entry.repo, entry.revision)
@@ -73,8 +73,8 @@ def fetch(entry: Entry, progress: Progress | None = None) -> Path:
         cause = repo.explain(error) if isinstance(error, RefusedError) and gated else error
         damaged = "The cached copy is damaged. " if os.access(target, os.F_OK) else ""
         raise TokvizError(
-            f"{entry.name} isn't available. {damaged}{cause} "
-            f"To use it, put {entry.source} in the models folder, {models_folder()}."
+            f"{entry.name} isn't available. {damaged}{cause} To use it, put {entry.source} in the "
+            f"models folder, {models_folder()}."
         ) from error
     return target
 

@@ -15,8 +15,8 @@ from tokviz.engines.patterns import PATTERNS
 from tokviz.errors import TokvizError, reported_as
 
 FORMATS = (
-    "a SentencePiece .model, tokenizer.json, vocab.json with merges.txt, vocab.txt, "
-    "a tiktoken rank file or tekken.json"
+    "a SentencePiece .model, tokenizer.json, vocab.json with merges.txt, vocab.txt, a tiktoken "
+    "rank file or tekken.json"
 )
 
 
@@ -97,8 +97,8 @@ def _read_ranks(name: str, data: bytes, settings: RankSettings | None) -> Engine
     if settings is None:
         raise PatternNeededError(
             f"{name} is a tiktoken rank file, which doesn't say how to split text. Give its "
-            f"pattern (--pattern, or pattern= in Python): {', '.join(PATTERNS)}, "
-            "or a regular expression."
+            f"pattern (--pattern, or pattern= in Python): {', '.join(PATTERNS)}, or a regular "
+            "expression."
         )
     if settings.pattern not in PATTERNS and re.fullmatch(r"[\w-]*", settings.pattern):
         raise TokvizError(f"No pattern is called {settings.pattern!r}. Use {', '.join(PATTERNS)}.")

@@ -60,9 +60,8 @@ def next_token(tokenizer: Tokenizer) -> None:
         )
         count = _GENERATED_TOKENS * st.button("Continue the text")
     widgets.note(
-        "The bar is the token's score in the vocabulary, the same in every text. p "
-        "is the probability "
-        "that the model gave it here, after the tokens before it."
+        "The bar is the token's score in the vocabulary, the same in every text. p is the "
+        "probability that the model gave it here, after the tokens before it."
     )
     place = st.empty()
     for found in _model(tokenizer).predict(text, count):
@@ -83,9 +82,8 @@ def in_context(tokenizer: Tokenizer) -> None:
     with right:
         st.altair_chart(charts.similarity_map(sentences, cosines.tolist()))
         widgets.note(
-            "The cosine between the word's vectors in the last layer. In the embedding "
-            "table it has only one. "
-            f"Each sentence gives tokens × dimensions: {', '.join(shapes)}."
+            "The cosine between the word's vectors in the last layer. In the embedding table it "
+            f"has only one. Each sentence gives tokens × dimensions: {', '.join(shapes)}."
         )
 
 
@@ -121,6 +119,6 @@ def confirm(found: Glitches) -> None:
     )
     verdict = "Confirmed: the model can't repeat it" if result["confirmed"] else "Not confirmed"
     widgets.note(
-        f"{verdict}. It said {visible(result['said'])}, and gave the token a probability "
+        f"{verdict}. It said “{visible(result['said'])}”, and gave the token a probability "
         f"of {result['repeat_probability']:.2g}."
     )

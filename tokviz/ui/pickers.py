@@ -83,8 +83,10 @@ def _offer(message: str, action: str, name: str, act: Callable[[], Any]) -> None
 
 
 def _uploader(attribute: str) -> None:
-    key = f"upload {attribute}"
-    pattern_key, problem_key = f"{key} pattern", f"{key} problem"
+    name = f"upload {attribute}"
+    pattern_key, problem_key, count_key = f"{name} pattern", f"{name} problem", f"{name} count"
+    # A new key empties the uploader, so that the next file isn't read together with the last.
+    key = f"{name} {st.session_state.setdefault(count_key, 0)}"
 
     def read() -> None:
         st.session_state[problem_key] = ""
@@ -96,8 +98,9 @@ def _uploader(attribute: str) -> None:
                 st.session_state[problem_key] = str(error)
                 return
             keep(tokenizer, "chosen" if attribute == "compared" else attribute)
+            st.session_state[count_key] += 1
 
-    with st.popover("Upload", key=f"{key} popover", type="tertiary"):
+    with st.popover("Upload tokenizer", key=f"{name} popover", type="tertiary"):
         label = "A tokenizer file, or a vocab.json with its merges.txt"
         st.file_uploader(label, accept_multiple_files=True, key=key, on_change=read)
         label = "Split pattern, for a tiktoken rank file only"
@@ -138,6 +141,7 @@ def several(place: Any) -> list[Tokenizer]:
         st.multiselect(
             "Tokenizers",
             **_options(workspace, *workspace.compared),
+            select_all=False,
             max_selections=limits.COMPARED_TOKENIZERS,
             **bound("compared"),
         )

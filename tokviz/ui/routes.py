@@ -25,19 +25,21 @@ Message = dict[str, Any]
 def _view(workspace: Workspace, message: Message) -> Message:
     from tokviz.ui import sheets
 
-    if (edit := message.get("edit")) and edit["mode"] in ("Text", "IDs"):
-        size = len(edit["text"].encode(errors="replace"))
+    for edited in message["edits"].keys() & {"Text", "IDs"}:
+        size = len(message["edits"][edited].encode(errors="replace"))
         limits.check_size("The text", size, limits.APP_TEXT_BYTES, _TOO_LONG)
-        workspace.texts[edit["mode"]] = edit["text"]
+        workspace.texts[edited] = message["edits"][edited]
     mode, set_up = workspace.mode, workspace.set_up
     answer: Message = {
         "mode": mode,
-        "text": workspace.texts[mode] if message["needsText"] else None,
+        "text": workspace.texts.get(mode, "") if message["needsText"] else None,
     }
     try:
         sheet = sheets.sheet(workspace)
     except TokvizError as error:
+        workspace.has_problem = True
         return answer | {"problem": str(error)}
+    workspace.has_problem = False
     revision = workspace.shown[0] + 1
     workspace.shown = revision, sheet
     if mode != "IDs" and not workspace.parse_special:
@@ -87,8 +89,8 @@ def _route(name: str, handle: Callable[[Workspace, Message], Any]) -> Route:
     def answer(body: bytes) -> Message:
         message = json.loads(body)
         workspace = workspaces.find(message["key"])
-        if workspace is None:
-            raise TokvizError("Reconnecting to the server. Your text is still here.")
+        if workspace is None or not workspace.lanes:
+            return {"error": "Reconnecting. Your text is still here.", "disconnected": True}
         return {"result": handle(workspace, message)}
 
     async def endpoint(request: Request) -> Response:

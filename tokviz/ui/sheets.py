@@ -41,8 +41,8 @@ def sheet(workspace: Workspace) -> Sheet:
         end = budget_end(tokens, workspace.budget, **workspace.switches)
         tags["over budget"] = (tokens.starts >= end) & (tokens.starts < len(tokens.text))
         notices.append(
-            f"A budget of {workspace.budget:,} tokens ends at character {end:,}. "
-            f"The text is {len(tokens) - workspace.budget:,} over."
+            f"A budget of {workspace.budget:,} tokens ends at character {end:,}. The text is "
+            f"{len(tokens) - workspace.budget:,} over."
         )
     if (candidates := workspace.glitches.get(tokens.tokenizer.origin.sha256)) is not None:
         tags["glitch?"] = flagged = np.isin(tokens.ids, candidates)

@@ -49,23 +49,29 @@ def switches() -> None:
 
 def _file_input() -> None:
     workspace = current()
+
+    def replace_file() -> None:
+        workspace.upload, workspace.file_name = st.session_state["text file"], ""
+        workspace.texts["File"] = st.session_state["file read"] = ""
+
     with widgets.fields():
-        upload = st.file_uploader(
-            "A text file", max_upload_size=limits.APP_TEXT_BYTES // limits.MEGABYTE
+        most = limits.APP_TEXT_BYTES // limits.MEGABYTE
+        listed = st.file_uploader(
+            "A text file", key="text file", on_change=replace_file, max_upload_size=most
         )
         encoding = widgets.encoding_picker(**bound("file_encoding"))
-    if upload and st.session_state.get("file read") != (upload.file_id, encoding):
-        workspace.texts["File"] = workspace.file_name = st.session_state["file read"] = ""
+    if (upload := workspace.upload) and st.session_state["file read"] != (upload.file_id, encoding):
+        workspace.texts["File"] = st.session_state["file read"] = ""
         workspace.texts["File"] = widgets.read_upload(upload, encoding)
         workspace.file_name, st.session_state["file read"] = upload.name, (upload.file_id, encoding)
-    if workspace.file_name and not upload:
-        widgets.note(f"Showing {workspace.file_name}.")
+    if workspace.file_name and not listed:
+        widgets.note(f"Showing {workspace.file_name}. What you typed is under Text.")
 
 
 def live(lanes: list[Tokenizer], *, comparing: bool) -> None:
     workspace = current()
     workspace.lanes, workspace.comparing = lanes, comparing
-    if workspace.mode == "IDs" and not workspace.texts["IDs"]:
+    if workspace.mode == "IDs" and "IDs" not in workspace.texts:
         workspace.texts["IDs"] = " ".join(map(str, lanes[0].encode(SAMPLES["Prose"]).tolist()))
     with st.container(key="file input"), widgets.errors_shown():
         if workspace.mode == "File":
@@ -75,6 +81,8 @@ def live(lanes: list[Tokenizer], *, comparing: bool) -> None:
         "key": workspace.key,
         "mode": workspace.mode,
         "comparing": comparing,
+        "hasProblem": workspace.has_problem,
+        "longestText": limits.APP_TEXT_BYTES // 3,  # Characters that are sure to fit.
         "placeholder": _PLACEHOLDERS.get(workspace.mode, ""),
         "samples": SAMPLES if workspace.mode == "Text" else {},
         # The view asks again whenever one of these changes.
@@ -83,5 +91,6 @@ def live(lanes: list[Tokenizer], *, comparing: bool) -> None:
     _mount(
         {"live": settings},
         key="lanes" if comparing else "tokens",
+        on_rerun_change=lambda: None,
         on_parse_special_change=lambda: setattr(workspace, "parse_special", True),
     )

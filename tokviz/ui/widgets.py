@@ -5,6 +5,7 @@ file name or a vocabulary entry goes through `note`, `notice` or `table`, which 
 """
 
 import html
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,12 +24,26 @@ if TYPE_CHECKING:
 
     from tokviz.catalog.download import Progress
 
+# The library's messages name the command's flags. Here they name the page's controls instead.
+_CONTROLS = {
+    "pass --skip-bad-rows": "turn on Skip bad rows, under Reading",
+    " with --column": " under Reading",
+    "unless --column is given": "unless a column is named",
+    ", as in --encoding cp1252": " in the Encoding box",
+    r" \(--[a-z][^)]*\)": "",
+}
+
+_TITLES = {"id": "ID", "normalized": "Min–max", "characters_per_token": "Characters a token"}
+_FORMATS = {"id": "%d", "indicator": "%.5f", "characters_per_token": "%.2f", "similarity": "%.3f"}
+
 
 def note(text: str) -> None:
     st.html(f'<div class="tokviz-note">{html.escape(harmless(text))}</div>')
 
 
 def notice(text: str) -> None:
+    for flag, control in _CONTROLS.items():
+        text = re.sub(flag, control, text)
     st.html(f'<div class="tokviz-notice" role="status">{html.escape(harmless(text))}</div>')
 
 
@@ -94,14 +109,21 @@ def encoding_picker(**arguments: Any) -> str:
     return st.selectbox("Encoding", encodings, accept_new_options=True, width=140, **arguments)
 
 
-def table(data: "pd.DataFrame | Rows", **arguments: Any) -> Any:
+def table(data: "pd.DataFrame | Rows", *, titled: bool = True, **arguments: Any) -> Any:
+    """`titled` turns the library's column names into headings."""
     import pandas as pd
 
     frame = pd.DataFrame(data)
     shown = {name: frame[name].map(visible) for name in ("text", "piece", "word") if name in frame}
-    bar = st.column_config.ProgressColumn(format="percent", min_value=0, max_value=1)
-    formats = {"id": st.column_config.NumberColumn(format="%d"), "normalized": bar}
-    formats |= arguments.pop("column_config", {})
+    config, formats = st.column_config, {}
+    for name in frame.columns:
+        title = _TITLES.get(name, name.replace("_", " ").capitalize()) if titled else name
+        if name == "normalized":
+            formats[name] = config.ProgressColumn(title, format="percent", min_value=0, max_value=1)
+        elif frame[name].dtype.kind in "if":
+            formats[name] = config.NumberColumn(title, format=_FORMATS.get(name, "localized"))
+        else:
+            formats[name] = config.Column(title)
     return st.dataframe(
         frame.assign(**shown), hide_index=True, placeholder="–", column_config=formats, **arguments
     )
@@ -112,8 +134,14 @@ def download(label: str, file_name: str, make: Callable[[], str | bytes]) -> Non
     st.download_button(label, make, file_name, on_click="ignore", key=f"download {file_name}")
 
 
-def export(stem: str, rows: Callable[[], Rows], page: Callable[[], str] | None = None) -> None:
-    with st.popover("Export", key=f"export {stem}"):
+def export(
+    stem: str,
+    rows: Callable[[], Rows],
+    page: Callable[[], str] | None = None,
+    *,
+    disabled: bool = False,
+) -> None:
+    with st.popover("Export", key=f"export {stem}", disabled=disabled):
         download("JSON", f"{stem}.json", lambda: to_json(rows()))
         # Without a byte order mark, Excel reads a CSV file in a legacy encoding.
         download("CSV", f"{stem}.csv", lambda: to_csv(rows()).encode("utf-8-sig"))

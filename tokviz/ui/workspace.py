@@ -13,6 +13,8 @@ from tokviz.catalog.entries import DEFAULT
 from tokviz.ui.samples import SAMPLES
 
 if TYPE_CHECKING:
+    from streamlit.runtime.uploaded_file_manager import UploadedFile
+
     from tokviz.columns import Ints
     from tokviz.scores import Scores
     from tokviz.tokenizer import Tokenizer
@@ -28,9 +30,9 @@ class Workspace:
     key: str = field(default_factory=secrets.token_urlsafe)
     mode: str = "Text"
     # One text for each mode, so that switching loses none.
-    texts: dict[str, str] = field(
-        default_factory=lambda: {"Text": SAMPLES["Prose"], "IDs": "", "File": ""}
-    )
+    texts: dict[str, str] = field(default_factory=lambda: {"Text": SAMPLES["Prose"], "File": ""})
+    # What the File mode shows: an upload, or else a text from another page, by its name.
+    upload: "UploadedFile | None" = None
     file_name: str = ""
     file_encoding: str = "utf-8"
 
@@ -56,6 +58,7 @@ class Workspace:
     # What the live view shows.
     lanes: list["Tokenizer"] = field(default_factory=list)
     comparing: bool = False
+    has_problem: bool = False
     shown: tuple[int, "Sheet | None"] = (0, None)
 
     @property

@@ -63,7 +63,7 @@ def bars(rows: Rows, counted: str) -> Any:
 
 def length_curves(rows: Rows, context: int | None) -> Any:
     """Rows have `tokenizer`, `length` and `share`. Lines differ in dashes as well as colour."""
-    legend = alt.Legend(orient="bottom", title=None, symbolType="stroke", symbolSize=500)
+    legend = alt.Legend(orient="bottom", columns=3, title=None, symbolType="stroke", symbolSize=500)
     curves = (
         _chart(rows, 300)
         .mark_line(interpolate="step-after", point=len(rows) < 30)
@@ -102,23 +102,42 @@ def rank_scatter(rows: Rows) -> Any:
     return points + _chart(diagonal, 340).mark_line(color=GREY, strokeDash=[4, 4]).encode(**ranks)
 
 
+def _with_label_places(rows: Rows, line: float) -> Rows:
+    """Move labels down, a `line` of the map's height at a time, until none covers another."""
+    width, height = (max(r[axis] for r in rows) - min(r[axis] for r in rows) or 1 for axis in "xy")
+    placed: Rows = []
+    for row in sorted(rows, key=lambda row: -row["y"]):
+        near = [other["label_y"] for other in placed if abs(other["x"] - row["x"]) < width / 6]
+        label_y = row["y"]
+        for taken in sorted(near, reverse=True):
+            if abs(taken - label_y) < 0.99 * line * height:
+                label_y = taken - line * height
+        placed.append(row | {"label_x": row["x"] + width / 30, "label_y": label_y})
+    return placed
+
+
 def token_map(rows: Rows) -> Any:
     """Rows have `text`, `x`, `y` and `in_text`."""
-    scale = alt.Scale(padding=50, nice=False)
-    base = _chart(_readable(rows), 400).encode(
-        x=alt.X("x:Q", axis=None, scale=scale),
-        y=alt.Y("y:Q", axis=None, scale=scale),
-        tooltip=["text:N"],
-    )
-    own, others = base.transform_filter("datum.in_text"), base.transform_filter("!datum.in_text")
+    base = _chart(_with_label_places(_readable(rows), 0.05), 460)
+
+    def at(x: str, y: str) -> alt.Chart:
+        across, down = alt.Scale(padding=70, nice=False), alt.Scale(padding=12, nice=False)
+        return base.encode(
+            x=alt.X(f"{x}:Q", axis=None, scale=across), y=alt.Y(f"{y}:Q", axis=None, scale=down)
+        )
+
+    points, labels = at("x", "y"), at("label_x", "label_y").encode(text="text:N")
     return alt.layer(
-        others.mark_circle(color=GREY),
-        others.mark_text(color=GREY, align="left", dx=6).encode(text="text:N"),
-        own.mark_square(color=BLUE, size=70, opacity=1),
-        own.mark_text(color=BLUE, align="right", dx=-8, fontSize=15, fontWeight="bold").encode(
-            text="text:N"
+        points.mark_rule(color=GREY, opacity=0.35).encode(x2="label_x:Q", y2="label_y:Q"),
+        points.transform_filter("!datum.in_text").mark_circle(color=GREY),
+        points.transform_filter("datum.in_text").mark_square(color=BLUE, size=70, opacity=1),
+        labels.transform_filter("!datum.in_text").mark_text(
+            color=GREY, align="left", dx=3, fontSize=12
         ),
-    ).interactive()
+        labels.transform_filter("datum.in_text").mark_text(
+            color=BLUE, align="left", dx=3, fontSize=14, fontWeight="bold"
+        ),
+    )
 
 
 def heat_map(
@@ -126,7 +145,11 @@ def heat_map(
 ) -> Any:
     """Cells have `row`, `column`, `value`, `label` and `detail`. One with no value is grey."""
     axis = alt.Axis(
-        orient="top", labelAngle=0, labelLimit=130, labelOverlap=False, labelFlush=False
+        orient="top",
+        labelAngle=-35 if len(columns) > 5 else 0,
+        labelLimit=130,
+        labelOverlap=False,
+        labelFlush=False,
     )
     base = _chart(cells, alt.Step(22)).encode(
         x=alt.X("column:N", sort=columns, title=None, axis=axis),

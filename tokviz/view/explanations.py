@@ -21,6 +21,7 @@ _TITLES = {
     "longest match": "Longest matches",
     "reserved": "A reserved token",
 }
+_NOTES = {"merges": "Merges are numbered from 0, in the order that they were learned."}
 _NEIGHBOURS = 2
 
 
@@ -42,9 +43,7 @@ def _model_steps(word: WordReplay) -> list[Payload]:
         ]
     if word.method == "longest match":
         return [
-            _step(
-                [step["piece"]], f"from {visible(step['rest'])}, after {step['misses']} longer", 0
-            )
+            _step([step["piece"]], f"the longest entry that fits “{visible(step['rest'])}”", 0)
             if step["piece"]
             else _step([step["rest"]], "nothing fits")
             for step in word.steps
@@ -63,7 +62,7 @@ def word_section(word: WordReplay) -> Payload:
     ]
     return {
         "title": _TITLES[word.method],
-        "text": word.note,
+        "text": word.note or _NOTES.get(word.method),
         "steps": steps,
         "lattice": lattice or None,
     }

@@ -15,8 +15,8 @@ BLOCK_TOKENS = 160
 
 
 class LaneSheet:
-    def __init__(self, comparison: Comparison, notices: tuple[str, ...] = ()) -> None:
-        self.comparison, self.notices = comparison, notices
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison = comparison
         alignment = comparison.alignment
         self._firsts, stretches = alignment.columns(COLUMN_TOKENS)
         self._differs = alignment.differs[stretches]
@@ -33,7 +33,11 @@ class LaneSheet:
                 row | {"label": lane.tokenizer.label, "sort": lane.scores.sort}
                 for row, lane in zip(self.comparison.rows(), lanes, strict=True)
             ],
-            "notices": self.notices,
+            "notices": [
+                f"{lane.tokenizer.label} has the fewest tokens, but loses text as unknown."
+                for lane in lanes
+                if len(lane) == min(map(len, lanes)) and lane.unknowns
+            ],
             "entries": [{} for _ in lanes],
             "blockCount": len(self.bounds) - 1,
             # How many differing stretches come before each block, and in all.

@@ -37,7 +37,10 @@ def excerpt(text: str) -> Label:
 
 def entries(tokens: Tokenization, ids: Iterable[int]) -> dict[int, Payload]:
     """Everything that is drawn for each ID, wherever it appears."""
-    return _entries(tokens.tokenizer.vocabulary, tokens.scores, ids)
+    found = _entries(tokens.tokenizer.vocabulary, tokens.scores, ids)
+    for entry in found.values() if tokens.tokenizer.engine.library == "tiktoken" else ():
+        entry["piece"] += " (base64)" * (entry["kind"] != "special")
+    return found
 
 
 def entry_lists(vocabulary: Vocabulary, lists: dict[str, list[int]]) -> Payload:

@@ -113,5 +113,5 @@ def _losses(tokens: Tokenization) -> list[str]:
     unknowns = f" Unknown tokens: {tokens.unknowns:,}." if tokens.unknowns else ""
     return [
         "Decoding these tokens doesn't give the input back. Changed text is underlined, and "
-        f"dropped text is struck out.{unknowns}"
+        f"dropped text stands in a red box.{unknowns}"
     ]

@@ -18,5 +18,6 @@ def show() -> None:
             "comparison",
             lambda: sheets.comparison(workspace).rows(),
             lambda: to_html(sheets.comparison(workspace)),
+            disabled=workspace.has_problem,
         )
     token_view.live(tokenizers, comparing=True)

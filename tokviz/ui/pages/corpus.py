@@ -23,7 +23,7 @@ def show() -> None:
         if corpus is None:
             paragraphs = "\n\n".join(sample_translations().values()).split("\n\n")
             return tokviz.profile(paragraphs, tokenizer), [
-                "An example: one passage, model-translated into 29 languages."
+                "An example: one passage in English and, model-translated, 29 other languages."
             ]
         with widgets.progress("Profiling") as progress:
             profile = tokviz.profile(corpus, tokenizer, progress=progress)
@@ -33,6 +33,8 @@ def show() -> None:
 
     results = [remembered("profiles", (t, repr(version)), partial(run, t)) for t in tokenizers]
     profiles = [profile for profile, _ in results]
+    if not profiles[0].tally.totals["characters"]:
+        raise tokviz.TokvizError("These files have no text in them.")
     for profile in profiles if corpus else ():
         remember(current().measured, profile.tokenizer, profile.scores)
     widgets.note(" ".join(results[0][1]))
@@ -45,7 +47,9 @@ def show() -> None:
         price = st.number_input("Price a million tokens", 0.0, 1e9, None, **kept("price"))
     summaries = [profile.summary(context=context, price=price) for profile in profiles]
     with left:
-        widgets.table(profile_tables.side_by_side(summaries), height="content", row_height=28)
+        widgets.table(
+            profile_tables.side_by_side(summaries), titled=False, height="content", row_height=28
+        )
         widgets.note(profile_tables.footnote(summaries))
     curves = [point for profile in profiles for point in profile.length_curve()]
     right.altair_chart(charts.length_curves(curves, context))

@@ -21,15 +21,17 @@ def _analysed(tokenizer: Tokenizer) -> Glitches:
 
 
 def show() -> None:
-    tokenizer = pickers.one(widgets.row(), "gpt2")
-    panels = {
-        "Next token": model_panels.next_token,
-        "In context": model_panels.in_context,
-        "Whole texts": lambda _: model_panels.whole_texts(),
-    }
-    view = widgets.choice("Embeddings view", ["Glitch tokens", "Neighbours", *panels])
-    if view in panels:
-        panels[view](tokenizer)
+    views = ["Glitch tokens", "Neighbours", "Next token", "In context", "Whole texts"]
+    view = widgets.choice("Embeddings view", views)
+    if view == "Whole texts":
+        model_panels.whole_texts()
+        return
+    # BERT reads a word's whole sentence, and GPT-2 only what comes before it.
+    tokenizer = pickers.one(widgets.row(), "bert" if view == "In context" else "gpt2")
+    if view == "In context":
+        model_panels.in_context(tokenizer)
+    elif view == "Next token":
+        model_panels.next_token(tokenizer)
     elif _has_table(tokenizer):
         found = _analysed(tokenizer)
         remember(current().glitches, tokenizer.origin.sha256, found.candidates)
@@ -42,9 +44,9 @@ def _has_table(tokenizer: Tokenizer) -> bool:
     if is_downloaded(weights_of(tokenizer)):
         return True
     widgets.note(
-        "A model keeps one vector for each token. They show which tokens it "
-        "treats alike, and which "
-        "it never learned. Only that table is downloaded, once, and not the rest of the model."
+        "A model keeps one vector for each token. They show which tokens it treats alike, and "
+        "which it never learned. Only that table is downloaded, once, and not the rest of the "
+        "model."
     )
     size = remembered("table sizes", tokenizer, lambda: checkpoint_for(tokenizer).download_bytes)
     if st.button(f"Download the embeddings ({size / limits.MEGABYTE:,.0f} MB)", type="primary"):
@@ -57,8 +59,7 @@ def _has_table(tokenizer: Tokenizer) -> bool:
 def _glitches(found: Glitches) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        formats = {"indicator": st.column_config.NumberColumn(format="%.5f")}
-        widgets.table(found.rows(), column_config=formats, height=460)
+        widgets.table(found.rows(), height=460)
         widgets.export("glitch tokens", found.rows)
     with right:
         st.altair_chart(
@@ -80,6 +81,6 @@ def _neighbours(table: Embeddings) -> None:
         text = st.text_input("Map of a text", " dog Paris seven red Monday", 500, **kept("mapped"))
         st.altair_chart(charts.token_map(table.map(text)))
         widgets.note(
-            "Squares are the text's tokens. Two dimensions keep only a little of "
-            "the true distances."
+            "Squares are the text's tokens. Two dimensions keep only a little of the true "
+            "distances."
         )

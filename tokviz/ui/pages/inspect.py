@@ -26,5 +26,6 @@ def show() -> None:
             "tokens",
             lambda: rows_of(sheets.tokenization(workspace).to_frame()),
             lambda: to_html(sheets.tokenization(workspace)),
+            disabled=workspace.has_problem,
         )
     token_view.live([tokenizer], comparing=False)

@@ -35,20 +35,21 @@ def show() -> None:
     with settings:
         with widgets.fields():
             baseline = st.selectbox(
-                "Baseline", names, names.index(english_among(names) or names[0]) if names else 0
+                "Baseline",
+                names,
+                names.index(english_among(names) or names[0]) if names else 0,
+                **widgets.kept(f"baseline {version}"),
             )
-            order = st.selectbox("Sort by", orders)
+            order = st.selectbox("Sort by", orders, **widgets.kept("language order"))
         widgets.note(
-            "A premium is a language's tokens over the baseline's, for the same "
-            "meaning. A cell where "
-            f"over {LOST_SHARE:.0%} of the text became unknown is marked and not "
-            "ranked. Click a row to "
-            "open its text in Compare."
+            "A premium is a language's tokens over the baseline's, for the same meaning. A cell "
+            f"where over {LOST_SHARE:.0%} of the text became unknown is marked and not ranked. "
+            "Click a row to open its text in Compare."
         )
         if corpus is None:
             widgets.note(
-                "This is one short passage, model-translated from English. For "
-                "research, use FLORES-200."
+                "This is one short passage, model-translated from English. For research, use "
+                "FLORES-200."
             )
         opened = st.selectbox("Open in Compare", names, None, placeholder="Choose a language")
     key = (*tokenizers, repr(version), baseline)
@@ -66,9 +67,6 @@ def show() -> None:
     if (language := clicked[0]["row"] if clicked else opened) in texts:
         workspace = current()
         # As a file, so that what the visitor typed is still there under Text.
-        workspace.mode, workspace.file_name, workspace.texts["File"] = (
-            "File",
-            language,
-            texts[language],
-        )
+        workspace.mode, workspace.texts["File"] = "File", texts[language]
+        workspace.upload, workspace.file_name = None, language
         st.switch_page(server.page("compare"))

@@ -48,6 +48,10 @@ def _batch(tokenizer: Tokenizer) -> None:
         st.metric("Spent on padding", f"{batch.padding_share:.0%}")
         st.metric("Rows cut", sum(map(any, batch.cut)))
         widgets.download("Export JSON", "batch.json", lambda: to_json(batch.to_dict()))
+    if min(map(len, batch.input_ids)) < width:
+        widgets.notice(
+            "The rows differ in length, because padding never shortens one. Truncate too."
+        )
     token_view.fixed({"grid": grid(batch, _DRAWN_ROWS, _DRAWN_COLUMNS)}, key="batch")
     if rows > _DRAWN_ROWS or width > _DRAWN_COLUMNS:
         widgets.note(

@@ -39,7 +39,7 @@ def show() -> None:
             )
         else:
             trained = remembered("example", "trained", lambda: tokviz.train(_example(), "bpe", 320))
-            widgets.note("An example, trained on the text at hand. Press Train to make your own.")
+            widgets.note("An example, trained on the sample text. Press Train to make your own.")
         _result(trained)
 
 

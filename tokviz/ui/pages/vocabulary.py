@@ -132,6 +132,9 @@ def _overlap(tokenizer: Tokenizer) -> None:
             st.metric(title, f"{len(ids):,} ({len(ids) / len(owner.vocabulary):.0%})")
     with widgets.row():
         owner, ids = groups[widgets.choice("Entries to list", list(groups))]
-        widgets.note("Entries are matched by their bytes, so Ġthe is ▁the.")
+        widgets.note(
+            f"The first is {tokenizer.label}, and the second {rival.label}. Entries are "
+            "matched by their bytes, so Ġthe is ▁the."
+        )
         widgets.export("overlap", lambda: rows_of(owner.vocabulary.to_frame(ids)))
     _paged(owner, ids)

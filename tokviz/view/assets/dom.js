@@ -24,7 +24,7 @@ export function drawLabel(label, className = "text") {
   return el("span", className, ...parts);
 }
 
-export function segmented(name, options, onChoose) {
+export function segmented(name, options, initial, onChoose) {
   const group = withAttributes(el("div", "segmented"), { role: "group", "aria-label": name });
   const choose = (chosen) =>
     [...group.children].forEach((node, index) => node.setAttribute("aria-pressed", index === chosen));
@@ -35,7 +35,7 @@ export function segmented(name, options, onChoose) {
     };
     group.append(button("", onClick, option));
   });
-  choose(0);
+  choose(initial);
   return group;
 }
 

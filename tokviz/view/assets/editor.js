@@ -29,6 +29,7 @@ export class Editor {
     area.addEventListener("paste", (event) => this.intercept(event, event.clipboardData.getData("text/plain")));
     area.addEventListener("beforeinput", (event) => this.intercept(event, event.data ?? ""));
     area.addEventListener("input", onEdit);
+    area.addEventListener("keydown", (event) => this.undo(event));
     for (const type of ["copy", "cut"]) area.addEventListener(type, (event) => this.copyAll(event));
   }
 
@@ -61,16 +62,30 @@ export class Editor {
     const replacesAll = this.hasAllOfLongText;
     if (area.readOnly || event.inputType?.startsWith("history")) return;
     if (inserted.length < PART || area.value.length + inserted.length <= LONGEST_WHOLE) {
-      if (!replacesAll || event.type === "paste") return;
-      Object.assign(this, { before: "", after: "" });
-      this.parts.hidden = true;
+      // The browser then goes on to insert into the emptied area.
+      if (replacesAll && event.type !== "paste") this.replace("", 0);
       return;
     }
     event.preventDefault();
     const head = replacesAll ? "" : this.before + area.value.slice(0, area.selectionStart);
     const tail = replacesAll ? "" : area.value.slice(area.selectionEnd) + this.after;
     const added = inserted.replace(/\r\n?/g, "\n"); // As a text area does.
-    this.show(head + added + tail, head.length + added.length);
+    this.replace(head + added + tail, head.length + added.length);
+  }
+
+  // An edit that the browser's own undo knows nothing of.
+  replace(text, caret) {
+    this.last = { before: this.text, caret: this.before.length + this.area.selectionStart, after: text };
+    this.show(text, caret);
+    this.onEdit();
+  }
+
+  undo(event) {
+    const isUndo = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key === "z";
+    if (!isUndo || this.last?.after !== this.text) return;
+    event.preventDefault();
+    this.show(this.last.before, this.last.caret);
+    this.last = null;
     this.onEdit();
   }
 
@@ -88,8 +103,7 @@ export class Editor {
       this.area.select();
       document.execCommand("insertText", false, text); // So that undo brings the user's text back.
     } else {
-      this.show(text);
-      this.onEdit();
+      this.replace(text, 0);
     }
   }
 }

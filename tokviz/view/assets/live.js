@@ -3,19 +3,26 @@ import { button, el, withAttributes } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Viewer } from "./viewer.js";
 
-// Shared by every mount, so that a new page reads the text only after the last edit has arrived.
-const shared = (globalThis[Symbol.for("tokviz")] ??= { sending: Promise.resolve() });
+// What outlasts a change of page, and a restart of the server. Texts are kept by input mode.
+const shared = (globalThis[Symbol.for("tokviz")] ??= {
+  sending: Promise.resolve(),
+  texts: {},
+  unsent: {},
+  preferences: {},
+});
+const RETRY_MILLISECONDS = 1500;
 
 export class LiveView {
   constructor(parent) {
-    this.editor = new Editor(() => this.refresh(true));
+    this.editor = new Editor(() => this.edited());
     this.samples = el("div", "samples");
     this.problem = withAttributes(el("div"), { role: "alert" });
-    this.viewer = new Viewer({
+    const source = {
       blocks: (indices, order) => this.ask("blocks", { indices, order }).catch(() => null),
       explain: (position) =>
         this.ask("explain", { position }).catch(({ message }) => [{ title: "No explanation", text: message }]),
-    });
+    };
+    this.viewer = new Viewer(source, shared.preferences);
     this.viewer.node.hidden = true;
     this.copyIds = this.copyButton("Copy IDs", () => this.ask("ids"));
     const copyLink = this.copyButton("Copy link", async () => new URL(await this.ask("link"), location.href).href);
@@ -34,32 +41,49 @@ export class LiveView {
     this.samples.replaceChildren(...(samples.length ? ["Try", ...samples] : []));
     if (previous?.mode !== settings.mode) this.editor.area.readOnly = true;
     const linked = new URLSearchParams(location.hash.slice(1)).get("text");
-    if (linked != null && settings.mode === "Text") {
-      history.replaceState(history.state, "", location.pathname);
-      this.adopt(linked, "Text");
-      this.unsent = { mode: "Text", text: linked }; // The editor would turn its CRLF into LF.
-    }
-    // After a restart of the server, the editor has the only copy of the text.
-    this.refresh(Boolean(previous) && previous.key !== settings.key && !this.editor.area.readOnly);
+    if (!shared.key && linked != null) shared.texts.Text = linked;
+    // A new session knows nothing of the text, whether that came from a link or was typed.
+    if (shared.key !== settings.key) Object.assign(shared, { key: settings.key, unsent: { ...shared.texts } });
+    if (settings.mode in shared.unsent) this.adopt(shared.unsent[settings.mode], settings.mode);
+    this.refresh();
   }
 
   adopt(text, mode) {
-    this.editor.show(text);
+    if (!this.editor.area.readOnly) return;
+    this.editor.show((shared.texts[mode] = text));
+    this.editor.last = null;
     this.editorMode = mode;
+  }
+
+  edited() {
+    // The address of a link no longer describes the page.
+    if (location.hash.startsWith("#text=")) history.replaceState(history.state, "", location.pathname);
+    shared.texts[this.editorMode] = shared.unsent[this.editorMode] = this.editor.text;
+    this.refresh();
   }
 
   async ask(route, body = {}) {
     const request = { ...body, key: this.settings.key, revision: this.revision };
     const response = await fetch(`${this.settings.api}/${route}`, { method: "POST", body: JSON.stringify(request) })
       .then((answer) => answer.json())
-      .catch(() => ({ error: "The server doesn't answer. Your text is still here." }));
+      .catch(() => ({ error: "The server doesn't answer. Your text is still here.", disconnected: true }));
+    if (response.disconnected) this.reconnect();
     if (response.error) throw new Error(response.error);
     return response.result;
   }
 
+  // Running the page again starts a new session, if the old one is gone.
+  reconnect() {
+    clearTimeout(this.retry);
+    this.retry = setTimeout(() => {
+      if (!this.problem.isConnected) return;
+      this.trigger("rerun", true);
+      this.refresh();
+    }, RETRY_MILLISECONDS);
+  }
+
   // One request at a time, each with the newest text: so answers can't arrive out of order.
-  refresh(edited) {
-    if (edited) this.unsent = { mode: this.editorMode, text: this.editor.text };
+  refresh() {
     if (this.queued) return;
     this.queued = true;
     shared.sending = shared.sending.then(async () => {
@@ -71,13 +95,16 @@ export class LiveView {
   }
 
   async send() {
-    const { mode } = this.settings;
-    const edit = this.unsent;
+    const { mode, longestText } = this.settings;
+    // A text that will be refused mustn't stand in the way of another mode.
+    const edits = Object.entries(shared.unsent).filter(([own, text]) => own === mode || text.length <= longestText);
     const needsText = this.editor.area.readOnly && mode !== "File";
     const wanted = this.viewer.wanted;
-    const answer = await this.ask("view", { edit, needsText, ...wanted });
-    if (this.unsent === edit) this.unsent = null;
-    if (needsText && answer.mode === this.settings.mode && this.editor.area.readOnly) this.adopt(answer.text, answer.mode);
+    const answer = await this.ask("view", { edits: Object.fromEntries(edits), needsText, ...wanted });
+    for (const [own, text] of edits) if (shared.unsent[own] === text) delete shared.unsent[own];
+    if (needsText && answer.mode === this.settings.mode) this.adopt(answer.text, answer.mode);
+    // The page offers exports only while there is something to export.
+    if (Boolean(answer.problem) !== this.settings.hasProblem) this.trigger("rerun", true);
     if (answer.problem) return this.report(answer.problem, true);
     this.revision = answer.revision;
     this.viewer.node.hidden = false;

@@ -39,7 +39,10 @@ function drawStep({ lead, source, pieces, active, note }) {
 
 function drawLattice(edges) {
   const drawn = edges.map(({ start, end, label, note, chosen }) => {
-    const edge = el("span", chosen ? "piece active" : "piece", drawLabel(label), el("small", "", note));
+    // Under each single character of a long word, a score would make the lattice too wide.
+    const fits = end - start > 1 || edges.every((other) => other.end <= 9);
+    const edge = el("span", chosen ? "piece active" : "piece", drawLabel(label), fits && el("small", "", note));
+    edge.title = note;
     edge.style.gridColumn = `${start + 1} / ${end + 1}`;
     return edge;
   });

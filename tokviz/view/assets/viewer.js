@@ -11,8 +11,10 @@ const BLOCK_HEIGHTS = { Bars: 760, Flow: 260, Table: 48 * 29 };
 
 export class Viewer {
   // A source has `blocks(indices, order)`, and may have `explain(position)`.
-  constructor(source) {
-    Object.assign(this, { source, view: "Bars", scale: 0, order: { sort: "position", descending: false } });
+  // The reader's choices of view, scale and order are read from `preferences`, and kept there.
+  constructor(source, preferences = {}) {
+    const order = { sort: "position", descending: false };
+    Object.assign(this, { source, preferences, view: "Bars", scale: 0, order }, preferences);
     this.scroller = new Scroller(() => keepTabStop(this.scroller.list));
     for (const name of ["overview", "totals", "notices", "heading", "facts", "explanation", "lowest"]) {
       this[name] = el("div", name);
@@ -26,8 +28,8 @@ export class Viewer {
       "div",
       "controls",
       el("div", "differences", this.differenceText, ...steps),
-      el("div", "views", segmented("View", VIEWS, (index) => this.change({ view: VIEWS[index] }))),
-      segmented("Scale of the bars", ["Min–max", "Log rank"], (scale) => this.change({ scale })),
+      el("div", "views", segmented("View", VIEWS, VIEWS.indexOf(this.view), (index) => this.change({ view: VIEWS[index] }))),
+      segmented("Scale of the bars", ["Min–max", "Log rank"], this.scale, (scale) => this.change({ scale })),
     );
     const panel = el("aside", "panel", this.facts, this.explanation, this.lowest);
     const main = el("div", "main", this.heading, this.scroller.node, this.legend);
@@ -63,7 +65,7 @@ export class Viewer {
   }
 
   get tableOrder() {
-    return this.view === "Table" && this.head?.kind !== "lanes" ? this.order : null;
+    return this.view === "Table" && this.head?.kind === "tokens" ? this.order : null;
   }
 
   // `isEdit` says that only the text has changed, and not the tokenizers or their settings.
@@ -99,12 +101,15 @@ export class Viewer {
 
   change(settings) {
     const before = this.tableOrder;
-    Object.assign(this, settings);
+    Object.assign(this, Object.assign(this.preferences, settings));
     if (!this.head) return;
     const sameBlocks = before === this.tableOrder;
-    const [first] = this.scroller.range;
+    const { range, heights } = this.scroller;
     this.draw(sameBlocks ? this.scroller.blocks : new Map(), !settings.view && sameBlocks);
-    if (settings.view && sameBlocks) this.scroller.reveal(first);
+    // Another view of the text opens at about the same place in it.
+    if (settings.view && range[0] && (sameBlocks || this.order.sort === "position")) {
+      this.scroller.reveal(Math.floor((range[0] * this.scroller.heights.length) / heights.length));
+    }
   }
 
   draw(blocks, keepPlace, isUnchanged) {
@@ -122,12 +127,12 @@ export class Viewer {
 
   layout() {
     const { head, entries, tableOrder } = this;
-    const style = { scale: this.scale, textOnly: this.view === "Flow" };
+    const style = { scale: this.scale, textOnly: this.view === "Flow" && head.kind === "tokens" };
     const fetch = async (indices) => {
       const found = await this.source.blocks(indices, tableOrder);
       return head === this.head ? this.absorb(found) : {};
     };
-    const common = { fetch, count: head.blockCount, estimate: BLOCK_HEIGHTS[this.view] };
+    const common = { fetch, count: head.blockCount, estimate: BLOCK_HEIGHTS[head.kind === "lanes" ? "Bars" : this.view] };
     if (head.kind === "lanes") {
       const names = head.rows.map((row) => row.label);
       const draw = (block, index) => drawColumns(block, entries, style, head.differences[index]);
@@ -161,7 +166,9 @@ export class Viewer {
     this.describe(token);
     if (this.head.kind !== "tokens" || !this.source.explain) return;
     const sections = await this.source.explain(token.position);
-    if (token === this.selected) this.explanation.replaceChildren(...drawExplanation(sections));
+    if (token !== this.selected) return;
+    this.explanation.replaceChildren(...drawExplanation(sections));
+    this.facts.scrollIntoView({ block: "nearest", behavior: "smooth" }); // On a phone it is below.
   }
 
   async goTo(block, position) {
