@@ -36,7 +36,7 @@ def faster(
         job,
         duration(median(ours)),
         f"{peer}: {duration(median(theirs))}",
-        f"{ratio:.1f}× the speed",
+        f"{ratio:.2f}× the speed",
     )
     return Row(*cells, f"at least {times:g}×", ratio >= times) if times else Row(*cells)
 

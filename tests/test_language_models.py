@@ -18,7 +18,7 @@ def model(name, weights=None):
 
 def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
     monkeypatch.setattr(language_models, "find_spec", lambda name: None)
-    with pytest.raises(tokviz.TokvizError, match=r"pip install '\.\[models\]'"):
+    with pytest.raises(tokviz.TokvizError, match=r"pip install -e '\.\[models\]'"):
         tokviz.embed_texts(["a"])
 
 

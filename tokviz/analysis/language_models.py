@@ -27,7 +27,7 @@ def check_extra() -> None:
     if not (find_spec("torch") and find_spec("sentence_transformers")):
         raise TokvizError(
             "Running a model needs PyTorch and sentence-transformers. In the tokviz checkout, run: "
-            ".venv/bin/pip install '.[models]'"
+            ".venv/bin/pip install -e '.[models]'"
         )
 
 

@@ -35,7 +35,8 @@ def _agreed(name: str) -> bool:
     agreed = st.session_state.setdefault("models agreed", set())
     if name not in agreed:
         widgets.note(
-            "This runs the whole model, which is downloaded on first use: typically 300 to 600 MB."
+            "This runs the whole model, which is downloaded on first use: for the "
+            "catalog's small models, 300 to 600 MB."
         )
         st.button("Load the model", on_click=agreed.add, args=[name], type="primary")
     return name in agreed
@@ -82,7 +83,8 @@ def in_context(tokenizer: Tokenizer) -> None:
     with right:
         st.altair_chart(charts.similarity_map(sentences, cosines.tolist()))
         widgets.note(
-            "The cosine between the word's vectors in the last layer. In the embedding table it "
+            "The cosine between the word's vectors in the last layer, standardized. In the "
+            "embedding table it "
             f"has only one. Each sentence gives tokens × dimensions: {', '.join(shapes)}."
         )
 

@@ -18,7 +18,8 @@ def _load_default() -> None:
     with suppress(TokvizError):
         if local_file(entries()[DEFAULT]):
             load_named(DEFAULT).tokenize("")
-    import_module("tokviz.view.document")
+    for module in ("tokviz.view.document", "PIL.Image"):  # The first page needs these too.
+        import_module(module)
 
 
 _loading = threading.Thread(target=_load_default, daemon=True)

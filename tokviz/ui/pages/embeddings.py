@@ -65,7 +65,7 @@ def _glitches(found: Glitches) -> None:
         st.altair_chart(
             charts.histogram(histogram(found.indicator, 60), "Indicator", "Tokens", log=True)
         )
-        widgets.note(f"{found.summary} Inspect now flags them in your text.")
+        widgets.note(f"{found.summary} With this tokenizer, Inspect now flags them.")
         with widgets.errors_shown():
             model_panels.confirm(found)
 
