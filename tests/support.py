@@ -46,6 +46,7 @@ AWKWARD = [
 _FRAGMENTS = [
     *AWKWARD,
     *(" ", " ", " ", "  ", "\n", "\n\n", "\r\n", "\t", ",", ".", "。", "，", "'s", "'LL", "\xa0"),
+    *("\n ", "\n    ", "\n  x", ":\n\n  /", " \n", "\r\n  a"),
     *("the", " the", "Token", "ization", " Hello", "WORLD", "1", "2024", "1234567", "\u0301"),
     *("名前", "ภาษาไทย", "नमस्ते", "привет", "<s>", "</s>", "<bos>", "[CLS]", "[UNK]", "<unk>"),
     *("<|endoftext|>", "<|im_start|>", "<mask>", "<table>", "<think>", "[INST]", "##", "\u0600"),

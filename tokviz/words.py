@@ -29,7 +29,7 @@ def cut_into_words(seams: Seams | None, parts: Sequence[Part]) -> Words:
     texts = ByteColumn.of([part.text.encode() for part in parts])
     bounds, firsts = texts.offsets, np.arange(len(parts) + 1)
     if seams:
-        spaces = seams.spaces(texts.data, but_not=texts.offsets)
+        spaces = seams.spaces(texts)
         bounds = np.insert(spaces, spaces.searchsorted(bounds), bounds)
         extra = _seams_in_long_words(seams, texts.data, bounds)
         firsts += spaces.searchsorted(texts.offsets) + extra.searchsorted(texts.offsets)
@@ -62,7 +62,6 @@ def group_bounds(seams: Seams | None, words: Words) -> Ints:
     if seams is None:
         return np.arange(len(distinct) + 1)
     starts_group = np.diff(distinct.offsets[:-1] // GROUP_BYTES, prepend=-1) > 0
-    starts_group |= distinct.first_bytes != 0x20
+    starts_group |= ~seams.follow_on(distinct)
     starts_group[: words.openers + 1] = True
-    starts_group[1:] |= ~seams.can_follow(distinct)[:-1]
     return np.append(np.flatnonzero(starts_group), len(distinct))

@@ -7,7 +7,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from tokviz.engines.base import SPACE_MARK
-from tokviz.engines.patterns import PATTERNS
+from tokviz.engines.patterns import PATTERNS, ends_at_line_feeds
 from tokviz.engines.seams import SEPARATORS, Seams, find_seams
 
 Step = dict[str, Any]
@@ -92,7 +92,12 @@ class Pipeline:
             )
         if self._splits_by_known_pattern():
             marks_start = self.pre_tokenizers[-1]["add_prefix_space"]
-            return find_seams(reserved=reserved, marks_start=marks_start)
+            pattern = self.pre_tokenizers[0].get("pattern", {}).get("Regex", PATTERNS["r50k_base"])
+            return find_seams(
+                reserved=reserved,
+                marks_start=marks_start,
+                ends_at_line_feeds=ends_at_line_feeds(pattern),
+            )
         if self._is_sentencepiece_bpe():
             return find_seams(
                 pieces=self._tokenizer.get_vocab(with_added_tokens=False),

@@ -29,3 +29,8 @@ PATTERNS = {
     "qwen-3": _by_letters(r"\p{N}"),
     "tekken": _by_case(r"\p{N}", ""),
 }
+
+
+def ends_at_line_feeds(pattern: str) -> bool:
+    """GPT-2's pattern keeps a line feed with the indent after it. The later ones don't."""
+    return pattern != PATTERNS["r50k_base"]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tokviz.columns import ByteColumn, Flags, Ints
+from tokviz.columns import ByteColumn, Flags, Ints, code_points
 
 # Every character that Python, Rust or Oniguruma calls whitespace, and SentencePiece's mark for it.
 WHITESPACE = (
@@ -32,6 +32,9 @@ class Seams:
     lead_in: str
     # Whether a separator is a seam after any character, as whitespace is for BERT.
     after_anything: bool = False
+    # There is also a seam between a line feed and spaces that lead up to one of these characters.
+    # It lets indented lines repeat, which halves the distinct text in code.
+    indented: str = ""
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -51,23 +54,34 @@ class Seams:
             blocked[ending[-2] if len(ending) > 1 else slice(None), ending[-1]] = True
         return blocked.ravel()
 
-    def _allows_space_at(self, values: Ints, positions: Ints) -> Flags:
-        endings = values[positions - 2].astype(np.uint16) << 8 | values[positions - 1]
-        return ~self._blocked_endings[endings]
+    def _are_seams(self, values: Ints, spaces: Ints, ends: Ints) -> Flags:
+        """Judge some spaces of texts that are laid end to end, and stop at `ends`."""
+        before = values[spaces - 1]
+        allowed = ~self._blocked_endings[values[spaces - 2].astype(np.uint16) << 8 | before]
+        if self.indented and len(indents := np.flatnonzero(before == 0x0A)):
+            starts, is_space = spaces[indents], values == 0x20
+            run_ends = np.flatnonzero(is_space[:-1] > is_space[1:]) + 1
+            firsts = run_ends[run_ends.searchsorted(starts, side="right")]
+            in_same_text = firsts < ends[ends.searchsorted(starts, side="right")]
+            is_plain = np.isin(np.arange(256), code_points(self.indented))
+            allowed[indents] = in_same_text & is_plain[values[firsts]]
+        return allowed
 
-    def spaces(self, data: bytes, but_not: Ints) -> Ints:
-        """The byte offset of every seam before a space."""
-        values = np.frombuffer(data + b"\0", np.uint8)
+    def spaces(self, texts: ByteColumn) -> Ints:
+        """The byte offset of every seam before a space, inside the texts."""
+        values = np.frombuffer(texts.data + b"\0", np.uint8)
         is_space = values == 0x20
         is_space[1:] &= values[:-1] != 0x20
-        is_space[but_not] = False
+        is_space[texts.offsets] = False
         spaces = np.flatnonzero(is_space)
-        return spaces[self._allows_space_at(values, spaces)]
+        return spaces[self._are_seams(values, spaces, texts.offsets)]
 
-    def can_follow(self, words: ByteColumn) -> Flags:
-        """After which words a space would be a seam."""
+    def follow_on(self, words: ByteColumn) -> Flags:
+        """Which words would start at a seam, if they were written after the one before."""
         values = np.frombuffer(words.data + b"\0\0", np.uint8)
-        return (words.lengths > 0) & self._allows_space_at(values, words.offsets[1:])
+        follows = (words.first_bytes == 0x20) & np.append(False, words.lengths[:-1] > 0)
+        follows[follows] = self._are_seams(values, words.offsets[:-1][follows], words.offsets)
+        return follows
 
     def last(self, text: str) -> int:
         """The last seam in `text`, or 0."""
@@ -86,11 +100,13 @@ def find_seams(
     separators: str = SEPARATORS,
     marks_start: bool = False,
     after_anything: bool = False,
+    ends_at_line_feeds: bool = False,
 ) -> Seams | None:
     """The seams left once every token that could span one is allowed for.
 
     `pieces` are entries that may hold a space or separator anywhere. `reserved` are spellings
     matched before the model runs: what follows one counts as a new text, so it ends no part.
+    `ends_at_line_feeds` says that a token with a line feed never takes the next line's indent.
     """
     reserved = [spelling for spelling in reserved if spelling]
     # A space between entries can't be mistaken for their content once theirs are marks.
@@ -104,4 +120,9 @@ def find_seams(
     lead_in = next((letter for letter in string.ascii_letters if letter not in never_after), None)
     if lead_in is None:
         return None
-    return Seams(frozenset(never_after), separators, lead_in if marks_start else "", after_anything)
+    indented = ""
+    if ends_at_line_feeds and "\n▁" not in joined and not set("".join(reserved)) & {*WHITESPACE}:
+        # Before a reserved token, an indent ends a text, and patterns treat that differently.
+        indented = "".join(sorted(set(map(chr, range(0x21, 0x7F))) - {s[0] for s in reserved}))
+    lead_in = lead_in if marks_start else ""
+    return Seams(frozenset(never_after), separators, lead_in, after_anything, indented)

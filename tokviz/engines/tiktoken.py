@@ -11,7 +11,7 @@ import tiktoken
 from tokviz import limits
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import THREADS, UNASSIGNED, Engine, Entries, Kind, ScoreSort
-from tokviz.engines.patterns import PATTERNS
+from tokviz.engines.patterns import PATTERNS, ends_at_line_feeds
 from tokviz.engines.rules import Rules
 from tokviz.engines.seams import Seams, find_seams
 
@@ -118,4 +118,8 @@ class TiktokenEngine(Engine):
         return TiktokenRules(self)
 
     def find_seams(self) -> Seams | None:
-        return find_seams(reserved=self.specials) if self.lossless else None
+        if not self.lossless:
+            return None
+        return find_seams(
+            reserved=self.specials, ends_at_line_feeds=ends_at_line_feeds(self.pattern)
+        )
