@@ -57,4 +57,4 @@ def test_whole_texts():
     found = tokviz.embed_texts(["A dog barks.", "A puppy is yapping.", "Tax law " * 300])
     assert found.vectors.shape == (3, 768)
     assert found.similarities[0, 1] > found.similarities[0, 2]
-    assert found.truncated == [False, False, True]
+    assert found.notes == ["Text 3 has 602 tokens, and was truncated to the first 384."]

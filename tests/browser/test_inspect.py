@@ -94,6 +94,10 @@ def test_views_and_linked_tokens(visit):
     page.get_by_role("button", name="Score", exact=True).click()
     expect(page.get_by_test_id("token").first).to_have_attribute("data-id", str(zebra))
     assert drawn_ids(page) == [zebra, the, the]
+    go_to(page, "Compare")
+    go_to(page, "Inspect")
+    expect(page.get_by_test_id("token")).to_have_count(3)
+    assert drawn_ids(page) == [zebra, the, the]
 
 
 def test_a_typed_special_token_offers_the_switch(visit):

@@ -69,9 +69,8 @@ def best_paths(edges: list[Edge], rules: Rules, before: float, count: int) -> li
 
 class Match(NamedTuple):
     rest: str
-    # The longest entry that `rest` starts with, and how many longer starts weren't entries.
+    # The longest entry that `rest` starts with.
     piece: str | None
-    misses: int
 
 
 def longest_matches(word: str, rules: Rules) -> list[Match]:
@@ -86,6 +85,6 @@ def longest_matches(word: str, rules: Rules) -> list[Match]:
             end for end in range(len(word), 0, -1) if rules.id_of(mark + word[:end]) is not None
         )
         end = next(ends, 0)
-        matches.append(Match(word, mark + word[:end] if end else None, len(word) - end))
+        matches.append(Match(word, mark + word[:end] if end else None))
         word = word[end:] if end else ""
     return matches

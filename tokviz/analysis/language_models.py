@@ -176,10 +176,6 @@ class TextVectors:
     limit: int
 
     @property
-    def truncated(self) -> list[bool]:
-        return [count > self.limit for count in self.tokens]
-
-    @property
     def notes(self) -> list[str]:
         return [
             f"Text {number} has {count:,} tokens, and was truncated to the first {self.limit}."

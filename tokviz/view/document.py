@@ -37,7 +37,9 @@ standalone({payload});
 def script() -> str:
     """The view's JavaScript as one module, since a page with no server can't import files."""
     sources = ((_ASSETS / f"{name}.js").read_text("utf-8") for name in _MODULES)
-    return re.sub(r"^import .*\n|^export (?!default)", "", "\n".join(sources), flags=re.MULTILINE)
+    return re.sub(
+        r"^import [^;]*;\n|^export (?!default)", "", "\n".join(sources), flags=re.MULTILINE
+    )
 
 
 @cache

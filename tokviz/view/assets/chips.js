@@ -11,7 +11,8 @@ export function drawTrack(entry, scale) {
 export const barText = (entry, scale) =>
   entry.bars ? percent(entry.bars[scale]) : entry.unseen ? "unseen" : "";
 
-export const probabilityText = (value) => (value < 0.0001 ? "<0.01%" : percent(value, value < 0.1 ? 2 : 0));
+export const probabilityText = (value) =>
+  value < 0.0001 ? "<0.01%" : percent(value, value < 0.1 ? 2 : 0);
 
 export function markAsToken(node, token) {
   node.token = token;
@@ -24,7 +25,15 @@ export function tokenAt(run, index, entries, lane = 0) {
   const id = run.ids[index];
   const position = run.positions ? run.positions[index] : run.first + index;
   const note = run.notes?.[index] ?? {};
-  return { id, position, lane, note, entry: entries[id], start: run.starts[index], end: run.ends[index] };
+  return {
+    id,
+    position,
+    lane,
+    note,
+    entry: entries[id],
+    start: run.starts[index],
+    end: run.ends[index],
+  };
 }
 
 function drawChip(token, { scale, textOnly }) {
@@ -37,7 +46,8 @@ function drawChip(token, { scale, textOnly }) {
     const share = el("span", "", barText(entry, scale));
     chip.append(drawTrack(entry, scale), el("span", "meta", String(token.id), share));
     if (note.tags) chip.append(el("span", "tag", note.tags.join(", ")));
-    if (note.probability != null) chip.append(el("span", "tag", `p ${probabilityText(note.probability)}`));
+    if (note.probability != null)
+      chip.append(el("span", "tag", `p ${probabilityText(note.probability)}`));
   }
   return markAsToken(chip, token);
 }

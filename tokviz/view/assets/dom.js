@@ -27,7 +27,9 @@ export function drawLabel(label, className = "text") {
 export function segmented(name, options, initial, onChoose) {
   const group = withAttributes(el("div", "segmented"), { role: "group", "aria-label": name });
   const choose = (chosen) =>
-    [...group.children].forEach((node, index) => node.setAttribute("aria-pressed", index === chosen));
+    [...group.children].forEach((node, index) =>
+      node.setAttribute("aria-pressed", index === chosen),
+    );
   options.forEach((option, index) => {
     const onClick = () => {
       choose(index);

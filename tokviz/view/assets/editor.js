@@ -17,7 +17,10 @@ export class Editor {
       autocomplete: "off",
       readonly: "",
     }));
-    this.place = withAttributes(el("input"), { type: "range", "aria-label": "Part of the text to edit" });
+    this.place = withAttributes(el("input"), {
+      type: "range",
+      "aria-label": "Part of the text to edit",
+    });
     this.place.addEventListener("input", () => this.show(this.text, Number(this.place.value)));
     this.status = el("span");
     const clear = button("plain", () => this.replaceAll(""), "Clear");
@@ -26,7 +29,9 @@ export class Editor {
     this.node = el("div", "", area, this.parts);
 
     // Before the browser has read the clipboard into the area, which is the slow step.
-    area.addEventListener("paste", (event) => this.intercept(event, event.clipboardData.getData("text/plain")));
+    area.addEventListener("paste", (event) =>
+      this.intercept(event, event.clipboardData.getData("text/plain")),
+    );
     area.addEventListener("beforeinput", (event) => this.intercept(event, event.data ?? ""));
     area.addEventListener("input", onEdit);
     area.addEventListener("keydown", (event) => this.undo(event));
@@ -40,7 +45,9 @@ export class Editor {
   // Selecting all of a part stands for selecting the whole text.
   get hasAllOfLongText() {
     const { selectionStart, selectionEnd, value } = this.area;
-    return !this.parts.hidden && value !== "" && selectionStart === 0 && selectionEnd === value.length;
+    return (
+      !this.parts.hidden && value !== "" && selectionStart === 0 && selectionEnd === value.length
+    );
   }
 
   // Show `text`, or the part of it around `caret`.
@@ -51,7 +58,8 @@ export class Editor {
     Object.assign(this, { before: text.slice(0, start), after: text.slice(end) });
     Object.assign(this.area, { value: text.slice(start, end), readOnly: false });
     this.area.setSelectionRange(caret - start, caret - start);
-    this.area.scrollTop = (this.area.scrollHeight * (caret - start)) / (end - start) - this.area.clientHeight / 2;
+    this.area.scrollTop =
+      (this.area.scrollHeight * (caret - start)) / (end - start) - this.area.clientHeight / 2;
     Object.assign(this.place, { max: text.length, step: 1 }).value = caret;
     this.status.textContent = `All of this long text is tokenized. The editor shows about ${grouped(PART)} characters of it:`;
     this.parts.hidden = !isLong;
@@ -75,7 +83,11 @@ export class Editor {
 
   // An edit that the browser's own undo knows nothing of.
   replace(text, caret) {
-    this.last = { before: this.text, caret: this.before.length + this.area.selectionStart, after: text };
+    this.last = {
+      before: this.text,
+      caret: this.before.length + this.area.selectionStart,
+      after: text,
+    };
     this.show(text, caret);
     this.onEdit();
   }

@@ -17,18 +17,25 @@ function tableRows(payload, sort) {
 export function drawEmbedded(parent, payload) {
   if (payload.grid) return parent.replaceChildren(drawGrid(payload.grid));
   if (payload.lists) return parent.replaceChildren(drawLists(payload));
-  if (payload.sections) return parent.replaceChildren(el("div", "lesson", ...drawExplanation(payload.sections)));
+  if (payload.sections)
+    return parent.replaceChildren(el("div", "lesson", ...drawExplanation(payload.sections)));
   const { head } = payload;
   const sorted = {};
   const tableBlock = (index, { sort, descending }) => {
-    const all = (sorted[[sort, descending]] ??= descending ? tableRows(payload, sort).reverse() : tableRows(payload, sort));
+    const all = (sorted[[sort, descending]] ??= descending
+      ? tableRows(payload, sort).reverse()
+      : tableRows(payload, sort));
     const rows = all.slice(index * head.tableRows, (index + 1) * head.tableRows);
-    const [positions, ids, starts, ends] = [0, 1, 2, 3].map((column) => rows.map((row) => row[column]));
+    const [positions, ids, starts, ends] = [0, 1, 2, 3].map((column) =>
+      rows.map((row) => row[column]),
+    );
     return { positions, ids, starts, ends };
   };
   const blocks = async (indices, order) => ({
     entries: [],
-    blocks: Object.fromEntries(indices.map((index) => [index, order ? tableBlock(index, order) : payload.blocks[index]])),
+    blocks: Object.fromEntries(
+      indices.map((index) => [index, order ? tableBlock(index, order) : payload.blocks[index]]),
+    ),
   });
   const viewer = new Viewer({ blocks });
   parent.replaceChildren(viewer.node);

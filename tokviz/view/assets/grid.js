@@ -5,7 +5,12 @@ export function drawGrid({ rows, names }) {
   const drawCell = ({ label, values, role }) =>
     el("td", role, drawLabel(label), ...values.map((value) => el("div", "", String(value))));
   const drawn = rows.map(({ cells, cut }, index) => {
-    const legend = el("th", "", el("div", "", `Text ${index + 1}`), ...names.map((name) => el("div", "", name)));
+    const legend = el(
+      "th",
+      "",
+      el("div", "", `Text ${index + 1}`),
+      ...names.map((name) => el("div", "", name)),
+    );
     const lost = cut.map((label) => el("div", "", "cut: ", drawLabel(label, "text struck")));
     return el("tr", "", legend, ...cells.map(drawCell), el("td", "lost", ...lost));
   });

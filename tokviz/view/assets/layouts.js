@@ -4,11 +4,20 @@ import { button, drawLabel, el, grouped, withAttributes } from "./dom.js";
 
 export function drawLines(block, entries, style) {
   const cuts = [0, ...block.lineStarts, block.ids.length];
-  const lines = cuts.slice(1).map((to, at) => appendChips(el("div", "line"), block, cuts[at], to, entries, style));
+  const lines = cuts
+    .slice(1)
+    .map((to, at) => appendChips(el("div", "line"), block, cuts[at], to, entries, style));
   return el("div", style.textOnly ? "block flow" : "block", ...lines);
 }
 
-const COLUMNS = { position: "#", text: "Token", id: "ID", kind: "Kind", span: "Span", score: "Score" };
+const COLUMNS = {
+  position: "#",
+  text: "Token",
+  id: "ID",
+  kind: "Kind",
+  span: "Span",
+  score: "Score",
+};
 
 export function drawTableHeader({ sort, descending }, onSort) {
   const cells = Object.entries(COLUMNS).map(([column, title]) => {
@@ -20,15 +29,29 @@ export function drawTableHeader({ sort, descending }, onSort) {
 }
 
 const drawScore = (entry, scale) =>
-  el("span", "score", el("span", "raw", entry.score), drawTrack(entry, scale), el("span", "share", barText(entry, scale)));
+  el(
+    "span",
+    "score",
+    el("span", "raw", entry.score),
+    drawTrack(entry, scale),
+    el("span", "share", barText(entry, scale)),
+  );
 
 export function drawLists({ lists, entries }) {
   const drawEntry = (id) => {
     const entry = entries[id];
-    const facts = [el("span", "id", String(id)), el("span", "kind", entry.kind), drawScore(entry, 0)];
-    return withAttributes(el("div", "row", drawLabel(entry.label), ...facts), { title: entry.why ?? "" });
+    const facts = [
+      el("span", "id", String(id)),
+      el("span", "kind", entry.kind),
+      drawScore(entry, 0),
+    ];
+    return withAttributes(el("div", "row", drawLabel(entry.label), ...facts), {
+      title: entry.why ?? "",
+    });
   };
-  const drawn = Object.entries(lists).map(([title, ids]) => el("div", "", el("h2", "", title), ...ids.map(drawEntry)));
+  const drawn = Object.entries(lists).map(([title, ids]) =>
+    el("div", "", el("h2", "", title), ...ids.map(drawEntry)),
+  );
   return el("div", "lists", ...drawn);
 }
 
@@ -56,7 +79,15 @@ export function drawColumns(block, entries, style, differencesBefore) {
   const columns = block.differs.map((differs, at) => {
     const cells = block.runs.map((run, lane) => {
       const cuts = block.cuts[lane];
-      return appendChips(el("div", "cell"), run, cuts[at], cuts[at + 1], entries[lane], style, lane);
+      return appendChips(
+        el("div", "cell"),
+        run,
+        cuts[at],
+        cuts[at + 1],
+        entries[lane],
+        style,
+        lane,
+      );
     });
     const column = el("div", differs ? "column differs" : "column", ...cells);
     return block.opens[at] ? withAttributes(column, { "data-difference": difference++ }) : column;
@@ -67,7 +98,11 @@ export function drawColumns(block, entries, style, differencesBefore) {
 // Name the lanes beside each row that the columns wrapped into, like the staves of a score.
 export function labelSystems(node, names) {
   for (const top of new Set([...node.children].map((column) => column.offsetTop))) {
-    const labels = el("div", "lane-names", ...names.map((name) => el("div", "", el("span", "", name))));
+    const labels = el(
+      "div",
+      "lane-names",
+      ...names.map((name) => el("div", "", el("span", "", name))),
+    );
     labels.style.top = `${top}px`;
     node.append(labels);
   }

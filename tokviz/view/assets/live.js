@@ -20,12 +20,17 @@ export class LiveView {
     const source = {
       blocks: (indices, order) => this.ask("blocks", { indices, order }).catch(() => null),
       explain: (position) =>
-        this.ask("explain", { position }).catch(({ message }) => [{ title: "No explanation", text: message }]),
+        this.ask("explain", { position }).catch(({ message }) => [
+          { title: "No explanation", text: message },
+        ]),
     };
     this.viewer = new Viewer(source, shared.preferences);
     this.viewer.node.hidden = true;
     this.copyIds = this.copyButton("Copy IDs", () => this.ask("ids"));
-    const copyLink = this.copyButton("Copy link", async () => new URL(await this.ask("link"), location.href).href);
+    const copyLink = this.copyButton(
+      "Copy link",
+      async () => new URL(await this.ask("link"), location.href).href,
+    );
     const actions = el("div", "actions", this.samples, el("div", "", this.copyIds, copyLink));
     parent.replaceChildren(this.editor.node, actions, this.problem, this.viewer.node);
   }
@@ -36,14 +41,20 @@ export class LiveView {
     Object.assign(this, { settings, trigger });
     this.editor.node.hidden = settings.mode === "File";
     this.copyIds.hidden = settings.comparing;
-    withAttributes(this.editor.area, { placeholder: settings.placeholder, "aria-label": settings.placeholder });
-    const samples = Object.entries(settings.samples).map(([name, text]) => button("plain", () => this.editor.replaceAll(text), name));
+    withAttributes(this.editor.area, {
+      placeholder: settings.placeholder,
+      "aria-label": settings.placeholder,
+    });
+    const samples = Object.entries(settings.samples).map(([name, text]) =>
+      button("plain", () => this.editor.replaceAll(text), name),
+    );
     this.samples.replaceChildren(...(samples.length ? ["Try", ...samples] : []));
     if (previous?.mode !== settings.mode) this.editor.area.readOnly = true;
     const linked = new URLSearchParams(location.hash.slice(1)).get("text");
     if (!shared.key && linked != null) shared.texts.Text = linked;
     // A new session knows nothing of the text, whether that came from a link or was typed.
-    if (shared.key !== settings.key) Object.assign(shared, { key: settings.key, unsent: { ...shared.texts } });
+    if (shared.key !== settings.key)
+      Object.assign(shared, { key: settings.key, unsent: { ...shared.texts } });
     if (settings.mode in shared.unsent) this.adopt(shared.unsent[settings.mode], settings.mode);
     this.refresh();
   }
@@ -57,16 +68,23 @@ export class LiveView {
 
   edited() {
     // The address of a link no longer describes the page.
-    if (location.hash.startsWith("#text=")) history.replaceState(history.state, "", location.pathname);
+    if (location.hash.startsWith("#text="))
+      history.replaceState(history.state, "", location.pathname);
     shared.texts[this.editorMode] = shared.unsent[this.editorMode] = this.editor.text;
     this.refresh();
   }
 
   async ask(route, body = {}) {
     const request = { ...body, key: this.settings.key, revision: this.revision };
-    const response = await fetch(`${this.settings.api}/${route}`, { method: "POST", body: JSON.stringify(request) })
+    const response = await fetch(`${this.settings.api}/${route}`, {
+      method: "POST",
+      body: JSON.stringify(request),
+    })
       .then((answer) => answer.json())
-      .catch(() => ({ error: "The server doesn't answer. Your text is still here.", disconnected: true }));
+      .catch(() => ({
+        error: "The server doesn't answer. Your text is still here.",
+        disconnected: true,
+      }));
     if (response.disconnected) this.reconnect();
     if (response.error) throw new Error(response.error);
     return response.result;
@@ -97,10 +115,16 @@ export class LiveView {
   async send() {
     const { mode, longestText } = this.settings;
     // A text that will be refused mustn't stand in the way of another mode.
-    const edits = Object.entries(shared.unsent).filter(([own, text]) => own === mode || text.length <= longestText);
+    const edits = Object.entries(shared.unsent).filter(
+      ([own, text]) => own === mode || text.length <= longestText,
+    );
     const needsText = this.editor.area.readOnly && mode !== "File";
     const wanted = this.viewer.wanted;
-    const answer = await this.ask("view", { edits: Object.fromEntries(edits), needsText, ...wanted });
+    const answer = await this.ask("view", {
+      edits: Object.fromEntries(edits),
+      needsText,
+      ...wanted,
+    });
     for (const [own, text] of edits) if (shared.unsent[own] === text) delete shared.unsent[own];
     if (needsText && answer.mode === this.settings.mode) this.adopt(answer.text, answer.mode);
     // The page offers exports only while there is something to export.
@@ -109,12 +133,20 @@ export class LiveView {
     this.revision = answer.revision;
     this.viewer.node.hidden = false;
     this.problem.replaceChildren();
-    const found = wanted.order === this.viewer.tableOrder ? answer.found : null;
-    this.viewer.show(answer.head, found, answer.setUp === this.setUp);
+    const isEdit = answer.setUp === this.setUp;
+    this.viewer.show(answer.head, answer.found, { order: wanted.order, isEdit });
     this.setUp = answer.setUp;
     if (answer.special) {
-      const offer = button("plain", () => this.trigger("parse_special", true), "Read it as a special token");
-      const text = ["The text spells ", el("code", "", answer.special), ", which is read as ordinary text. "];
+      const offer = button(
+        "plain",
+        () => this.trigger("parse_special", true),
+        "Read it as a special token",
+      );
+      const text = [
+        "The text spells ",
+        el("code", "", answer.special),
+        ", which is read as ordinary text. ",
+      ];
       this.viewer.notices.append(el("p", "notice", ...text, offer));
     }
   }
@@ -133,7 +165,10 @@ export class LiveView {
         node.textContent = "Copied";
         setTimeout(() => (node.textContent = name), 1200);
       } catch (error) {
-        this.report(navigator.clipboard ? error.message : "Copying needs HTTPS or localhost.", false);
+        this.report(
+          navigator.clipboard ? error.message : "Copying needs HTTPS or localhost.",
+          false,
+        );
       }
     };
     const node = button("plain", onClick, name);

@@ -5,7 +5,8 @@ import { LiveView } from "./live.js";
 
 // Streamlit calls this again whenever the data or the theme changes.
 export default function component({ data, parentElement, setTriggerValue }) {
-  const root = parentElement.querySelector(".tokviz") ?? parentElement.appendChild(el("div", "tokviz"));
+  const root =
+    parentElement.querySelector(".tokviz") ?? parentElement.appendChild(el("div", "tokviz"));
   const source = new TextDecoder().decode(data);
   if (source === root.source) return;
   root.source = source;
@@ -19,5 +20,7 @@ export function standalone(payload) {
   const frame = window.frameElement;
   if (!frame) return;
   document.body.classList.add("framed");
-  new ResizeObserver(() => (frame.style.height = `${document.documentElement.offsetHeight}px`)).observe(document.body);
+  new ResizeObserver(
+    () => (frame.style.height = `${document.documentElement.offsetHeight}px`),
+  ).observe(document.body);
 }

@@ -18,7 +18,8 @@ function vertical(tokens, from, direction) {
 export async function moveFocus(event, scroller) {
   const from = event.target;
   const lane = () => tokensIn(scroller.list).filter((node) => node.token.lane === from.token.lane);
-  const edge = async (block, at) => tokensIn((await scroller.reveal(block)) ?? scroller.list).at(at);
+  const edge = async (block, at) =>
+    tokensIn((await scroller.reveal(block)) ?? scroller.list).at(at);
   const moves = {
     ArrowLeft: () => lane()[lane().indexOf(from) - 1],
     ArrowRight: () => lane()[lane().indexOf(from) + 1],

@@ -17,7 +17,11 @@ export function drawFacts({ id, entry, note, start, end }, scale) {
   const pairs = Object.entries(facts).filter(([, value]) => value);
   return [
     drawLabel(entry.label, "text title"),
-    el("dl", "", ...pairs.map(([name, value]) => el("div", "", el("dt", "", name), el("dd", "", value)))),
+    el(
+      "dl",
+      "",
+      ...pairs.map(([name, value]) => el("div", "", el("dt", "", name), el("dd", "", value))),
+    ),
     el("p", "why", entry.why),
   ];
 }
@@ -26,13 +30,21 @@ export function drawLowest(head, scale, onChoose) {
   const rows = head.lowest.map(([id, position, block]) => {
     const entry = head.entries[0][id];
     const share = el("span", "share", barText(entry, scale));
-    return button("low", () => onChoose(block, position), drawLabel(entry.label), drawTrack(entry, scale), share);
+    return button(
+      "low",
+      () => onChoose(block, position),
+      drawLabel(entry.label),
+      drawTrack(entry, scale),
+      share,
+    );
   });
   return rows.length ? [el("h2", "", "Lowest scores in this text"), ...rows] : [];
 }
 
 function drawStep({ lead, source, pieces, active, note }) {
-  const drawn = pieces.map((piece, at) => drawLabel(piece, at === active ? "piece active" : "piece"));
+  const drawn = pieces.map((piece, at) =>
+    drawLabel(piece, at === active ? "piece active" : "piece"),
+  );
   const before = [lead && el("span", "lead", lead), source && drawLabel(source, "text source")];
   return el("div", "step", ...before, ...drawn, note && el("span", "aside", note));
 }
@@ -41,7 +53,12 @@ function drawLattice(edges) {
   const drawn = edges.map(({ start, end, label, note, chosen }) => {
     // Under each single character of a long word, a score would make the lattice too wide.
     const fits = end - start > 1 || edges.every((other) => other.end <= 9);
-    const edge = el("span", chosen ? "piece active" : "piece", drawLabel(label), fits && el("small", "", note));
+    const edge = el(
+      "span",
+      chosen ? "piece active" : "piece",
+      drawLabel(label),
+      fits && el("small", "", note),
+    );
     edge.title = note;
     edge.style.gridColumn = `${start + 1} / ${end + 1}`;
     return edge;

@@ -19,7 +19,8 @@ export class Scroller {
     this.drawn = new Map();
     this.range = [0, 0];
     new ResizeObserver(() => {
-      if (this.layout && this.width !== this.node.offsetWidth) this.show(this.layout, this.blocks, true);
+      if (this.layout && this.width !== this.node.offsetWidth)
+        this.show(this.layout, this.blocks, true);
     }).observe(this.node);
   }
 
@@ -71,7 +72,9 @@ export class Scroller {
     const anchor = indices.find((index) => this.drawn.has(index)) ?? this.covering(top, top)[0];
     const offset = top - this.topOf(anchor);
     const fresh = indices.filter((index) => !this.drawn.has(index) && this.blocks.has(index));
-    const drawn = new Map(indices.filter((index) => this.drawn.has(index)).map((i) => [i, this.drawn.get(i)]));
+    const drawn = new Map(
+      indices.filter((index) => this.drawn.has(index)).map((i) => [i, this.drawn.get(i)]),
+    );
     for (const index of fresh) drawn.set(index, this.layout.draw(this.blocks.get(index), index));
     this.drawn = drawn;
     this.place(indices.map((index) => drawn.get(index) ?? this.placeholder(index)));
@@ -88,7 +91,8 @@ export class Scroller {
   place(nodes) {
     for (const child of [...this.list.children]) if (!nodes.includes(child)) child.remove();
     nodes.forEach((child, at) => {
-      if (this.list.children[at] !== child) this.list.insertBefore(child, this.list.children[at] ?? null);
+      if (this.list.children[at] !== child)
+        this.list.insertBefore(child, this.list.children[at] ?? null);
     });
   }
 
@@ -102,7 +106,8 @@ export class Scroller {
     const { layout, blocks } = this;
     const missing = indices.filter((index) => !blocks.has(index));
     if (blocks.size > KEPT_BLOCKS) {
-      for (const index of blocks.keys()) if (Math.abs(index - indices[0]) > 40) blocks.delete(index);
+      for (const index of blocks.keys())
+        if (Math.abs(index - indices[0]) > 40) blocks.delete(index);
     }
     const found = missing.length ? await layout.fetch(missing) : {};
     for (const [index, block] of Object.entries(found)) blocks.set(Number(index), block);

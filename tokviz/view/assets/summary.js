@@ -1,11 +1,13 @@
 // What stands above and below the tokens: totals, the comparison table, and the legend.
 import { el, grouped, percent, withAttributes } from "./dom.js";
 
-const drawCount = (tag, count) => withAttributes(el(tag, "", grouped(count)), { "data-testid": "token-count" });
+const drawCount = (tag, count) =>
+  withAttributes(el(tag, "", grouped(count)), { "data-testid": "token-count" });
 
 export function drawTotals(totals) {
   const unit = (name) => (totals[name] === 1 ? name.slice(0, -1) : name);
-  const figure = (name) => el("span", "total", el("b", "", grouped(totals[name])), ` ${unit(name)}`);
+  const figure = (name) =>
+    el("span", "total", el("b", "", grouped(totals[name])), ` ${unit(name)}`);
   return [
     el("span", "total", drawCount("b", totals.tokens), ` ${unit("tokens")}`),
     ...["characters", "words", "bytes"].map(figure),
@@ -31,7 +33,9 @@ export function drawComparison(rows) {
     "Scores are": (row) => row.sort,
   };
   const header = el("tr", "", ...Object.keys(columns).map((title) => el("th", "", title)));
-  const body = rows.map((row) => el("tr", "", ...Object.values(columns).map((draw) => el("td", "", draw(row)))));
+  const body = rows.map((row) =>
+    el("tr", "", ...Object.values(columns).map((draw) => el("td", "", draw(row)))),
+  );
   return el("table", "comparison", header, ...body);
 }
 

@@ -16,26 +16,57 @@ export class Viewer {
     const order = { sort: "position", descending: false };
     Object.assign(this, { source, preferences, view: "Bars", scale: 0, order }, preferences);
     this.scroller = new Scroller(() => keepTabStop(this.scroller.list));
-    for (const name of ["overview", "totals", "notices", "heading", "facts", "explanation", "lowest"]) {
+    for (const name of [
+      "overview",
+      "totals",
+      "notices",
+      "heading",
+      "facts",
+      "explanation",
+      "lowest",
+    ]) {
       this[name] = el("div", name);
     }
     this.notices.setAttribute("role", "status");
     this.facts.setAttribute("aria-live", "polite");
     this.legend = el("details", "legend", el("summary"), el("p"));
     this.differenceText = el("span");
-    const steps = [button("plain", () => this.step(-1), "← Previous"), button("plain", () => this.step(1), "Next →")];
+    const steps = [
+      button("plain", () => this.step(-1), "← Previous"),
+      button("plain", () => this.step(1), "Next →"),
+    ];
     const controls = el(
       "div",
       "controls",
       el("div", "differences", this.differenceText, ...steps),
-      el("div", "views", segmented("View", VIEWS, VIEWS.indexOf(this.view), (index) => this.change({ view: VIEWS[index] }))),
-      segmented("Scale of the bars", ["Min–max", "Log rank"], this.scale, (scale) => this.change({ scale })),
+      el(
+        "div",
+        "views",
+        segmented("View", VIEWS, VIEWS.indexOf(this.view), (index) =>
+          this.change({ view: VIEWS[index] }),
+        ),
+      ),
+      segmented("Scale of the bars", ["Min–max", "Log rank"], this.scale, (scale) =>
+        this.change({ scale }),
+      ),
     );
     const panel = el("aside", "panel", this.facts, this.explanation, this.lowest);
     const main = el("div", "main", this.heading, this.scroller.node, this.legend);
     const toolbar = el("div", "toolbar", this.totals, controls);
-    this.node = el("div", "viewer", this.overview, toolbar, this.notices, el("div", "body", main, panel));
-    this.listen(withAttributes(this.scroller.list, { role: "group", "aria-label": "Tokens. Arrow keys move." }));
+    this.node = el(
+      "div",
+      "viewer",
+      this.overview,
+      toolbar,
+      this.notices,
+      el("div", "body", main, panel),
+    );
+    this.listen(
+      withAttributes(this.scroller.list, {
+        role: "group",
+        "aria-label": "Tokens. Arrow keys move.",
+      }),
+    );
   }
 
   listen(list) {
@@ -61,17 +92,26 @@ export class Viewer {
   get wanted() {
     const [first, stop] = this.scroller.range;
     const count = Math.min(Math.max(stop - first, 2), 16);
-    return { indices: Array.from({ length: count }, (_, offset) => first + offset), order: this.tableOrder };
+    return {
+      indices: Array.from({ length: count }, (_, offset) => first + offset),
+      order: this.tableOrder,
+    };
   }
 
   get tableOrder() {
     return this.view === "Table" && this.head?.kind === "tokens" ? this.order : null;
   }
 
-  // `isEdit` says that only the text has changed, and not the tokenizers or their settings.
-  show(head, found, isEdit = false) {
+  // `found` has blocks in the table's `order`, or in the text's if that is null. `isEdit` says
+  // that only the text has changed, and not the tokenizers or their settings.
+  show(head, found, { order = null, isEdit = false } = {}) {
     const [oldHead, oldBlocks] = [this.head, this.scroller.blocks];
-    Object.assign(this, { head, entries: head.entries.map((own) => ({ ...own })), selected: null, difference: -1 });
+    Object.assign(this, {
+      head,
+      entries: head.entries.map((own) => ({ ...own })),
+      selected: null,
+      difference: -1,
+    });
     this.node.dataset.kind = head.kind;
     if (head.kind === "lanes") {
       const count = head.differences.at(-1);
@@ -82,7 +122,11 @@ export class Viewer {
     }
     this.notices.replaceChildren(...head.notices.map((notice) => el("p", "notice", notice)));
     this.explanation.replaceChildren();
-    const blocks = new Map(Object.entries(this.absorb(found)).map(([index, block]) => [Number(index), block]));
+    const blocks = new Map(
+      Object.entries(this.absorb(order === this.tableOrder ? found : null)).map(
+        ([index, block]) => [Number(index), block],
+      ),
+    );
     const isUnchanged = (index) =>
       isEdit &&
       blocks.has(index) &&
@@ -120,7 +164,8 @@ export class Viewer {
     };
     this.heading.replaceChildren(...(this.tableOrder ? [drawTableHeader(order, onSort)] : []));
     legendText(head, scale).forEach((text, at) => (this.legend.children[at].textContent = text));
-    if (head.kind === "tokens") this.lowest.replaceChildren(...drawLowest(head, scale, (...to) => this.goTo(...to)));
+    if (head.kind === "tokens")
+      this.lowest.replaceChildren(...drawLowest(head, scale, (...to) => this.goTo(...to)));
     this.showFacts(this.selected);
     this.scroller.show(this.layout(), blocks, keepPlace, isUnchanged);
   }
@@ -132,7 +177,11 @@ export class Viewer {
       const found = await this.source.blocks(indices, tableOrder);
       return head === this.head ? this.absorb(found) : {};
     };
-    const common = { fetch, count: head.blockCount, estimate: BLOCK_HEIGHTS[head.kind === "lanes" ? "Bars" : this.view] };
+    const common = {
+      fetch,
+      count: head.blockCount,
+      estimate: BLOCK_HEIGHTS[head.kind === "lanes" ? "Bars" : this.view],
+    };
     if (head.kind === "lanes") {
       const names = head.rows.map((row) => row.label);
       const draw = (block, index) => drawColumns(block, entries, style, head.differences[index]);
@@ -144,8 +193,13 @@ export class Viewer {
   }
 
   showFacts(token) {
-    const action = this.source.explain && this.head.kind === "tokens" ? " Click it to see why it was split so." : "";
-    const hint = () => [el("p", "why", `Point at a token, or Tab to it, for its details.${action}`)];
+    const action =
+      this.source.explain && this.head.kind === "tokens"
+        ? " Click it to see why it was split so."
+        : "";
+    const hint = () => [
+      el("p", "why", `Point at a token, or Tab to it, for its details.${action}`),
+    ];
     this.facts.replaceChildren(...(token ? drawFacts(token, this.scale) : hint()));
     this.facts.classList.toggle("filled", Boolean(token));
   }
@@ -154,7 +208,9 @@ export class Viewer {
   describe(token) {
     this.showFacts(token);
     const isLinked = (other) =>
-      other.lane === token.lane ? other.id === token.id : other.start < token.end && token.start < other.end;
+      other.lane === token.lane
+        ? other.id === token.id
+        : other.start < token.end && token.start < other.end;
     for (const node of tokensIn(this.scroller.list)) {
       node.classList.toggle("linked", Boolean(token) && isLinked(node.token));
     }
@@ -162,7 +218,8 @@ export class Viewer {
 
   async select(node) {
     const token = (this.selected = node.token);
-    for (const other of tokensIn(this.scroller.list)) other.classList.toggle("selected", other === node);
+    for (const other of tokensIn(this.scroller.list))
+      other.classList.toggle("selected", other === node);
     this.describe(token);
     if (this.head.kind !== "tokens" || !this.source.explain) return;
     const sections = await this.source.explain(token.position);
@@ -184,7 +241,8 @@ export class Viewer {
     const before = this.head.differences.slice(0, this.head.blockCount + 1);
     const count = before.at(-1);
     if (!count) return;
-    const difference = (this.difference = (Math.max(this.difference, direction < 0 ? 0 : -1) + direction + count) % count);
+    const difference = (this.difference =
+      (Math.max(this.difference, direction < 0 ? 0 : -1) + direction + count) % count);
     this.differenceText.textContent = `Difference ${grouped(difference + 1)} of ${grouped(count)}`;
     const block = await this.scroller.reveal(before.findIndex((total) => total > difference) - 1);
     this.node.querySelector(".current")?.classList.remove("current");
