@@ -14,7 +14,9 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# pip compiled the peers. An editable install is compiled on each run if Python writes no bytecode.
 bench: .venv/has-bench
+	$(BIN)/python -m compileall -q tokviz
 	$(BIN)/python -m benchmarks $(ROWS)
 
 $(BIN)/python:
