@@ -154,6 +154,12 @@ class HuggingFaceEngine(Engine):
         return bool(found)
 
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
+        # The library keeps some 100 bytes for each token, so it gets a share at a time.
+        size = 32 * THREADS
+        shares = (texts[start : start + size] for start in range(0, len(texts), size))
+        return [ids for share in shares for ids in self._encode(share, parse_special)]
+
+    def _encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
         encodings, ids = self._run(
             lambda engine: engine.encode_batch_fast(texts, add_special_tokens=False),
             texts,
