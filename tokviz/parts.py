@@ -31,10 +31,14 @@ class Part(NamedTuple):
     continues: bool = False
 
 
-def size_of(text: str, position: int = 0) -> int:
-    """A text's size in UTF-8, if it is valid. It starts at `position` in a longer one."""
+def _check_is_text(text: object) -> None:
     if not isinstance(text, str):
         raise TokvizError(f"The text must be a str, not {type(text).__name__}.")
+
+
+def size_of(text: str, position: int = 0) -> int:
+    """A text's size in UTF-8, if it is valid. It starts at `position` in a longer one."""
+    _check_is_text(text)
     try:
         return len(text) if text.isascii() else len(text.encode())
     except UnicodeEncodeError as error:
@@ -51,11 +55,11 @@ def cut_into_parts(engine: Engine, pieces: Iterable[str]) -> Iterator[Part]:
     size, position, continues = 0, 0, False
     step = PART_BYTES // 8 + 1
     for piece in pieces:
-        size_of(piece, position)
-        position += len(piece)
+        _check_is_text(piece)
         for start in range(0, len(piece), step):
             latest = piece[start : start + step]
-            size += size_of(latest)
+            size += size_of(latest, position)
+            position += len(latest)
             if size > PART_BYTES and engine.seams and (seam := engine.seams.last(latest)):
                 yield Part("".join([*held, latest[:seam]]), continues)
                 held, latest, continues = [], latest[seam:], True

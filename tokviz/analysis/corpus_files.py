@@ -44,7 +44,7 @@ class Corpus:
         skip_bad_rows: bool = False,
     ) -> None:
         self._column, self._encoding, self._skip_bad_rows = column, encoding, skip_bad_rows
-        self.notes: list[str] = []
+        self._notes: list[str] = []
         self.bad_rows = 0
         self._found_in_folders: set[str] = set()
         self.files: dict[str, Path | bytes] = {}
@@ -66,6 +66,11 @@ class Corpus:
                 else:
                     self.files[str(file)] = file
                     self._found_in_folders.add(str(file))
+
+    @property
+    def notes(self) -> list[str]:
+        total = [f"Malformed rows left out: {self.bad_rows:,}."] if self.bad_rows else []
+        return self._notes + total
 
     def documents(self, progress: Progress | None = None) -> Iterator[Document]:
         """Each document. One that comes in pieces must be read before the next is asked for."""
@@ -100,12 +105,11 @@ class Corpus:
         return format_of(name) in _TABLES or (format_of(name) == ".json" and is_data)
 
     def text(self, name: str, report: Callable[[int], None] = lambda _: None) -> Iterator[str]:
-        is_upload, size = isinstance(self.files[name], bytes), 0
+        size = 0
         with self._open(name) as (stored, file):
             for piece in read_text(file, name, self._encoding):
-                if is_upload:
-                    size += len(piece)
-                    limits.check_size(f"{name}, unpacked,", size, limits.UNPACKED_UPLOAD_BYTES)
+                size += len(piece)
+                self._check_unpacked(name, size)
                 report(stored.tell())
                 yield piece
 
@@ -121,15 +125,19 @@ class Corpus:
         elif format_of(name) != ".parquet":
             yield from reader.json(self.text(name, report))
         else:
-            is_upload, size = isinstance(self.files[name], bytes), 0
+            size = 0
             with self._open(name) as (stored, file):
                 for number, row in enumerate(reader.parquet(file)):
-                    if is_upload:
-                        size += sum(map(len, row)) + 1
-                        limits.check_size(f"{name}, unpacked,", size, limits.UNPACKED_UPLOAD_BYTES)
+                    size += sum(map(len, row)) + 1
+                    self._check_unpacked(name, size)
                     if number % 1000 == 0:
                         report(stored.tell())
                     yield row
+
+    def _check_unpacked(self, name: str, size: int) -> None:
+        """Only uploads have a limit. A file on disk streams at any size."""
+        if isinstance(self.files[name], bytes):
+            limits.check_size(f"{name}, unpacked,", size, limits.UNPACKED_UPLOAD_BYTES)
 
     @contextmanager
     def _open(self, name: str) -> Iterator[tuple[IO[bytes], Any]]:
@@ -169,10 +177,10 @@ class Corpus:
         self._note(f"Skipped: {fault}")
 
     def _note(self, note: str) -> None:
-        if len(self.notes) >= _MOST_NOTES:
+        if len(self._notes) >= _MOST_NOTES:
             note = "There are further notes like these."
-        if note not in self.notes:
-            self.notes.append(note)
+        if note not in self._notes:
+            self._notes.append(note)
 
 
 def _report(progress: Progress | None, before: int, total: int, position: int) -> None:

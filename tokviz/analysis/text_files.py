@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,6 +39,11 @@ def read_text(file: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[s
             f"{name} is not {getattr(error, 'encoding', encoding).upper()} text. Save it as UTF-8, "
             "or name its encoding, as in --encoding cp1252."
         ) from error
+
+
+def filled_lines(text: str) -> list[str]:
+    """The lines that aren't blank, for input that has one text a line."""
+    return list(filter(str.strip, re.split("\r\n?|\n", text)))
 
 
 def join_within(pieces: Iterable[str], what: str, limit: int, way_out: str = "") -> str:

@@ -22,8 +22,6 @@ _column = click.option("--column", metavar="NAME", help="The field of a table th
 def _report_notes(corpus: "Corpus") -> None:
     for note in corpus.notes:
         output.remark(note)
-    if corpus.bad_rows:
-        output.remark(f"Malformed rows left out: {corpus.bad_rows:,}.")
 
 
 @click.command()

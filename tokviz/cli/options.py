@@ -1,7 +1,6 @@
 """Options that several commands share. Each set reaches the command as one object."""
 
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -174,11 +173,15 @@ class Inputs:
 
     def lines(self) -> list[str]:
         """One text for each argument, and for each line of a file that isn't blank."""
+        from tokviz.analysis.text_files import filled_lines
+
         if self.words and not self.paths:
             return list(self.words)
         files = Inputs((), self.paths, self.encoding)
-        lines = (line for _, pieces in files for line in re.split("\r\n?|\n", "".join(pieces)))
-        return [*self.words, *filter(str.strip, lines)]
+        return [
+            *self.words,
+            *(line for _, pieces in files for line in filled_lines("".join(pieces))),
+        ]
 
 
 inputs = _bundle(

@@ -1,5 +1,6 @@
 """Results to standard output, and everything else to standard error."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -33,8 +34,6 @@ def remark(text: str) -> None:
 
 
 def console() -> "Console":
-    import os
-
     from rich.console import Console
 
     plain = bool(os.environ.get("NO_COLOR")) or not sys.stdout.isatty()

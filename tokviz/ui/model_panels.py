@@ -7,6 +7,7 @@ from tokviz.analysis import language_models
 from tokviz.analysis.embedding_table import weights_of
 from tokviz.analysis.glitches import Glitches
 from tokviz.analysis.language_models import LanguageModel, Prediction
+from tokviz.analysis.text_files import filled_lines
 from tokviz.tokenizer import Tokenizer
 from tokviz.ui import token_view, widgets
 from tokviz.ui.widgets import kept
@@ -43,9 +44,7 @@ def _agreed(name: str) -> bool:
 
 
 def _lines(label: str, example: str) -> list[str]:
-    return list(
-        filter(str.strip, st.text_area(label, example, height=120, **kept(label)).split("\n"))
-    )
+    return filled_lines(st.text_area(label, example, height=120, **kept(label)))
 
 
 def _draw(found: Prediction) -> None:

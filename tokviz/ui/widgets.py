@@ -67,7 +67,7 @@ def fields() -> Any:
 
 def choice(label: str, options: Sequence[str], **arguments: Any) -> Any:
     if "on_change" not in arguments:
-        arguments |= {"default": options[0], "key": label, "persist_state": "session"}
+        arguments |= {"default": options[0], **kept(label)}
     return st.segmented_control(
         label, options, required=True, label_visibility="collapsed", **arguments
     )

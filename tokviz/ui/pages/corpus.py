@@ -27,9 +27,7 @@ def show() -> None:
             ]
         with widgets.progress("Profiling") as progress:
             profile = tokviz.profile(corpus, tokenizer, progress=progress)
-        return profile, corpus.notes + [f"Malformed rows left out: {corpus.bad_rows:,}."] * bool(
-            corpus.bad_rows
-        )
+        return profile, corpus.notes
 
     results = [remembered("profiles", (t, repr(version)), partial(run, t)) for t in tokenizers]
     profiles = [profile for profile, _ in results]

@@ -8,6 +8,7 @@ import tokviz
 from tokviz import limits
 from tokviz.analysis.batches import own_pad_token
 from tokviz.analysis.chats import parse_messages
+from tokviz.analysis.text_files import filled_lines
 from tokviz.tokenizer import Tokenizer
 from tokviz.ui import pickers, token_view, widgets
 from tokviz.ui.widgets import kept
@@ -40,8 +41,8 @@ def _batch(tokenizer: Tokenizer) -> None:
     texts = boxes.text_area("Texts, one a line", _TEXTS, **kept("batch texts"))
     if settings.pop("paired"):
         pairs = boxes.text_area("Second texts, one a line", _PAIRS, **kept("batch pairs"))
-        settings["pairs"] = list(filter(str.strip, pairs.split("\n")))
-    batch = tokviz.batch(list(filter(str.strip, texts.split("\n"))), tokenizer, **settings)
+        settings["pairs"] = filled_lines(pairs)
+    batch = tokviz.batch(filled_lines(texts), tokenizer, **settings)
     rows, width = len(batch.input_ids), max(map(len, batch.input_ids))
     with widgets.row():
         st.metric("Shape", f"{rows:,} × {width:,}")
