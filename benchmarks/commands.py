@@ -14,8 +14,8 @@ from unittest import mock
 
 from benchmarks import texts
 from benchmarks.measuring import Finished, Row, duration, faster, process, under, within
-from tokviz.catalog.entries import entries
-from tokviz.catalog.files import fetch
+from tokviz.sources.catalog import entries
+from tokviz.sources.catalog_files import fetch
 
 _BIN = Path(sys.executable).parent
 _TOKVIZ, _TTOK = _BIN / "tokviz", _BIN / "ttok"

@@ -9,9 +9,9 @@ import tokviz
 from benchmarks import texts
 from benchmarks.measuring import Row, faster, milliseconds, under, within
 from tokviz.analysis.vocabulary_index import SORTS
-from tokviz.catalog.entries import entries
-from tokviz.catalog.files import fetch
-from tokviz.tokenizer import Tokenizer
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.sources.catalog import entries
+from tokviz.sources.catalog_files import fetch
 
 _NAMES = ("o200k_base", "gemini-1.5", "gpt2", "qwen-3", "bert", "xlm-roberta")
 _RUNS = 5

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import strategies as st
 
 import tokviz
-from tokviz.catalog.entries import entries
-from tokviz.catalog.files import fetch
-from tokviz.catalog.hub import Repo
+from tokviz.sources.catalog import entries
+from tokviz.sources.catalog_files import fetch
+from tokviz.sources.hub import Repo
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
@@ -58,9 +58,9 @@ texts = st.lists(st.sampled_from(_FRAGMENTS) | st.text(max_size=3), max_size=40)
 def cut_everywhere(group_bytes=8, part_bytes=24):
     """Make a short text take every shortcut that a long one takes."""
     with (
-        mock.patch("tokviz.encoding.SHORT_TEXT", 0),
-        mock.patch("tokviz.words.GROUP_BYTES", group_bytes),
-        mock.patch("tokviz.parts.PART_BYTES", part_bytes),
+        mock.patch("tokviz.core.fast.by_words.SHORT_TEXT", 0),
+        mock.patch("tokviz.core.fast.words.GROUP_BYTES", group_bytes),
+        mock.patch("tokviz.core.fast.parts.PART_BYTES", part_bytes),
     ):
         yield
 

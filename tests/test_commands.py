@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import file_of, load, shared
-from tokviz.catalog.entries import entries
+from tokviz.sources.catalog import entries
 
 COMMAND = [sys.executable, "-m", "tokviz"]
 TEXT = "Grüße\r\naus 東京\r<|endoftext|>\n"

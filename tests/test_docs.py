@@ -12,8 +12,8 @@ import pytest
 
 from tests.support import ROOT, load
 from tokviz import limits
-from tokviz.catalog.entries import entries
 from tokviz.cli import tokviz as command_line
+from tokviz.sources.catalog import entries
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

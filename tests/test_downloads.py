@@ -12,8 +12,8 @@ import pytest
 
 import tokviz
 from tokviz import limits
-from tokviz.catalog.entries import Entry
-from tokviz.catalog.files import fetch
+from tokviz.sources.catalog import Entry
+from tokviz.sources.catalog_files import fetch
 
 FILE = tokviz.train("low lower lowest newer wider " * 3, "bpe", 262).file
 ENTRY = Entry("tiny", "Tiny", hashlib.sha256(FILE).hexdigest(), repo="some/tiny", revision="abc")

@@ -14,9 +14,9 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 import tokviz
 from tests.support import file_of, hub_file, load, openai_encoding, shared
 from tokviz import limits
-from tokviz.catalog.entries import find_entry
-from tokviz.catalog.files import listing
 from tokviz.loading import load_files, load_named
+from tokviz.sources.catalog import find_entry
+from tokviz.sources.catalog_files import listing
 from tokviz.view.document import to_html
 
 TEXT = "Hello wörld, tokenizers! 1234 片"

@@ -28,12 +28,12 @@ if TYPE_CHECKING:
     from tokviz.analysis.vocabulary_facts import facts as facts
     from tokviz.analysis.vocabulary_facts import overlap as overlap
     from tokviz.analysis.vocabulary_index import search as search
+    from tokviz.core.tokenization import Tokenization as Tokenization
+    from tokviz.core.tokenizer import Tokenizer as Tokenizer
+    from tokviz.core.vocabulary import Vocabulary as Vocabulary
     from tokviz.errors import TokvizError as TokvizError
     from tokviz.loading import load as load
-    from tokviz.tokenization import Tokenization as Tokenization
-    from tokviz.tokenizer import Tokenizer as Tokenizer
     from tokviz.view.document import to_html as to_html
-    from tokviz.vocabulary import Vocabulary as Vocabulary
 
 _MODULES = {
     "batch": "analysis.batches",
@@ -59,10 +59,10 @@ _MODULES = {
     "search": "analysis.vocabulary_index",
     "TokvizError": "errors",
     "load": "loading",
-    "Tokenization": "tokenization",
-    "Tokenizer": "tokenizer",
+    "Tokenization": "core.tokenization",
+    "Tokenizer": "core.tokenizer",
     "to_html": "view.document",
-    "Vocabulary": "vocabulary",
+    "Vocabulary": "core.vocabulary",
 }
 __all__ = list(_MODULES)
 

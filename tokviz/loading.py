@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from tokviz import limits
-from tokviz.catalog import files
-from tokviz.catalog.download import Progress
-from tokviz.catalog.entries import DEFAULT, entries, find_entry, unknown_name
-from tokviz.catalog.folders import local_names, may_be_tokenizer, models_folder
-from tokviz.catalog.hub import TOKENIZER_FILES, Repo
-from tokviz.catalog.origin import Origin
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines import formats
 from tokviz.engines.base import Engine
 from tokviz.errors import TokvizError
-from tokviz.tokenizer import Tokenizer
+from tokviz.sources import catalog_files
+from tokviz.sources.catalog import DEFAULT, entries, find_entry, unknown_name
+from tokviz.sources.download import Progress
+from tokviz.sources.folders import local_names, may_be_tokenizer, models_folder
+from tokviz.sources.hub import TOKENIZER_FILES, Repo
+from tokviz.sources.origin import Origin
 
 
 def load(
@@ -67,7 +67,7 @@ def load_named(
     if name not in entries() and name in local_names():
         return _load_path(name, models_folder() / name, pattern)
     if entry := find_entry(name):
-        path = files.fetch(entry, progress)
+        path = catalog_files.fetch(entry, progress)
         repo = Repo(entry.repo, entry.revision) if entry.repo and not entry.borrowed else None
         folder = path.parent if repo and path.parent != models_folder() else None
         origin = Origin(entry.source, entry.sha256, entry, repo, folder)
@@ -138,7 +138,7 @@ def _load_path(name: str, path: Path, pattern: str | None, repo: Repo | None = N
         limits.check_size(path.name, path.stat().st_size, limits.TOKENIZER_FILE_BYTES)
         path = path.absolute()
         source = f"https://huggingface.co/{repo.id}" if repo else str(path)
-        origin = Origin(source, files.sha256_of(path), repo=repo, folder=path.parent)
+        origin = Origin(source, catalog_files.sha256_of(path), repo=repo, folder=path.parent)
         if folder and path.name not in TOKENIZER_FILES[:2] and _names_its_class(folder):
             return Tokenizer(name, formats.read_with_transformers(name, folder), origin)
         if path.name not in TOKENIZER_FILES:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tokviz.engines.rules import Rules
+from tokviz.engines.mechanics import Rules
 
 
 class Merge(NamedTuple):

@@ -10,10 +10,10 @@ import numpy as np
 
 from tokviz import limits
 from tokviz.columns import Ints
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import Slot
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
-from tokviz.tokenizer import Tokenizer
 
 Side = Literal["left", "right"]
 

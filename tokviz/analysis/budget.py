@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.loading import load
-from tokviz.tokenization import Tokenization
-from tokviz.tokenizer import Tokenizer
 
 # Cut off from what follows, the last tokens of a stretch can merge. So a few more are tried.
 _SLACK = 3

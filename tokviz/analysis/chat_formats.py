@@ -5,9 +5,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from tokviz.analysis.batches import tokenizer_settings
-from tokviz.catalog.files import fetch
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.tokenizer import Tokenizer
+from tokviz.sources.catalog_files import fetch
 
 Message = dict[str, Any]
 

@@ -9,10 +9,10 @@ import numpy as np
 from tokviz import limits
 from tokviz.analysis.chat_formats import Message, chat_format
 from tokviz.columns import Flags
+from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
-from tokviz.tokenization import Tokenization
-from tokviz.tokenizer import Tokenizer
 
 _ESTIMATED = ("cl100k_base", "o200k_base")
 # OpenAI's cookbook: what each message, each name and the reply's opening cost.

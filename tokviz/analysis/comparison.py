@@ -9,9 +9,9 @@ import numpy as np
 
 from tokviz import limits
 from tokviz.columns import Flags, Ints, ranges
+from tokviz.core.tokenization import Tokenization
 from tokviz.errors import TokvizError
 from tokviz.loading import load_all
-from tokviz.tokenization import Tokenization
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,8 +13,8 @@ from typing import IO, Any
 from tokviz import limits
 from tokviz.analysis.tables import TableReader
 from tokviz.analysis.text_files import is_binary, join_within, open_file, read_text, walk
-from tokviz.catalog.download import Progress
 from tokviz.errors import TokvizError
+from tokviz.sources.download import Progress
 
 # A whole text, or one that arrives in pieces.
 Document = str | Iterator[str]

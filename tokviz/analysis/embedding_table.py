@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tokviz.catalog.checkpoints import Checkpoint, find_checkpoint
-from tokviz.catalog.download import Progress
-from tokviz.catalog.hub import Repo
 from tokviz.columns import Ints
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import UNASSIGNED, Kind
 from tokviz.errors import TokvizError
 from tokviz.loading import load
-from tokviz.tokenizer import Tokenizer
+from tokviz.sources.checkpoints import Checkpoint, find_checkpoint
+from tokviz.sources.download import Progress
+from tokviz.sources.hub import Repo
 
 Vectors = NDArray[np.float32]
 Weights = str | os.PathLike[str] | Repo | None

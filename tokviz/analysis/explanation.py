@@ -9,11 +9,11 @@ import numpy as np
 
 from tokviz import limits
 from tokviz.analysis import algorithms
-from tokviz.engines.rules import Rules, Word
+from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.engines.mechanics import Rules, Word
 from tokviz.errors import TokvizError
 from tokviz.loading import load
-from tokviz.tokenization import Tokenization
-from tokviz.tokenizer import Tokenizer
 
 _PATHS = 4
 _CONTEXT_CHARACTERS = 200

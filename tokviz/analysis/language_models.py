@@ -13,9 +13,9 @@ import numpy as np
 from tokviz import limits
 from tokviz.analysis.embedding_table import Vectors, Weights, check_rows, unit, weights_of
 from tokviz.columns import Flags, Floats
+from tokviz.core.tokenization import Tokenization
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
-from tokviz.tokenization import Tokenization
 
 SENTENCE_MODEL = "sentence-transformers/all-mpnet-base-v2"
 # Land and Bartolo's threshold for a token that a model can't repeat.

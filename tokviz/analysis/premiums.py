@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 from tokviz import limits
 from tokviz.analysis.corpus_files import Corpus
 from tokviz.analysis.text_files import join_within
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import Kind
 from tokviz.errors import TokvizError
 from tokviz.loading import load_all
-from tokviz.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import pandas as pd

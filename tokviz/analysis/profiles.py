@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from tokviz.analysis.tallies import Tally
 from tokviz.columns import Ints
+from tokviz.core.scores import Scores
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import Kind, ScoreSort
 from tokviz.errors import TokvizError
-from tokviz.scores import Scores
-from tokviz.tokenizer import Tokenizer
 
 Rows = list[dict[str, Any]]
 

@@ -7,15 +7,15 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import Any
 
-from tokviz import parts as text_parts
 from tokviz.analysis.corpus_files import Corpus, Document
 from tokviz.analysis.profiles import Profile
 from tokviz.analysis.tallies import Tally, tally
-from tokviz.catalog.download import Progress
+from tokviz.core.fast import parts as text_parts
+from tokviz.core.fast.parts import Part, in_order, size_of
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.loading import load
-from tokviz.parts import Part, in_order, size_of
-from tokviz.tokenizer import Tokenizer
+from tokviz.sources.download import Progress
 
 # What a document costs beyond its text, so that a job of tiny ones stays small too.
 _OVERHEAD_BYTES = 50

@@ -5,8 +5,8 @@ from itertools import product
 import numpy as np
 
 from tokviz.columns import Flags
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import Kind
-from tokviz.tokenizer import Tokenizer
 
 # An entry may need something before it (it continues a word, or would get a prefix space) or
 # after it (it ends in whitespace). Several letters, since any one might merge with the entry.

@@ -10,11 +10,11 @@ import numpy as np
 from tokviz import limits
 from tokviz.analysis.scripts import UNSPACED
 from tokviz.columns import ByteColumn, Flags, Ints, code_points, offsets_of, starts_character
-from tokviz.encoding import WordTokens, encode_words
-from tokviz.parts import Part
-from tokviz.spans import IS_WHITESPACE
-from tokviz.tokenizer import Tokenizer
-from tokviz.words import cut_into_words
+from tokviz.core.fast.by_words import WordTokens, encode_words
+from tokviz.core.fast.parts import Part
+from tokviz.core.fast.spans import IS_WHITESPACE
+from tokviz.core.fast.words import cut_into_words
+from tokviz.core.tokenizer import Tokenizer
 
 _LONGEST_WORD = 40
 

@@ -13,13 +13,13 @@ from tokviz import limits
 from tokviz.analysis import trainers
 from tokviz.analysis.comparison import compare
 from tokviz.analysis.explanation import explain
-from tokviz.catalog.download import Progress, atomic_file
-from tokviz.catalog.entries import entries
-from tokviz.catalog.files import local_file
+from tokviz.core.fast.parts import size_of
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load_files
-from tokviz.parts import size_of
-from tokviz.tokenizer import Tokenizer
+from tokviz.sources.catalog import entries
+from tokviz.sources.catalog_files import local_file
+from tokviz.sources.download import Progress, atomic_file
 
 ALGORITHMS = tuple(trainers.SPECIAL_TOKENS)
 _RIVALS = ("gemini-1.5", "o200k_base", "gpt2", "llama-3", "mistral-v3")

@@ -6,9 +6,9 @@ import numpy as np
 
 from tokviz.analysis.vocabulary_index import SCRIPTS, index_of
 from tokviz.columns import ByteColumn, Ints
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES, Kind
 from tokviz.loading import load
-from tokviz.tokenizer import Tokenizer
 
 LONGEST_BIN = 20
 

@@ -10,11 +10,11 @@ from tokviz.analysis.id_lists import parse_ids
 from tokviz.analysis.reachability import unreachable
 from tokviz.analysis.scripts import SCRIPT_NAMES, scripts_of
 from tokviz.columns import ByteColumn, Flags, Ints
+from tokviz.core.fast.parts import size_of
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Kind
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
-from tokviz.parts import size_of
-from tokviz.tokenizer import Tokenizer
 
 SORTS = ("score", "id", "text", "length")
 FLAGS = ("unreachable", "partial")

@@ -10,7 +10,7 @@ from tokviz.cli import options, output
 from tokviz.cli.options import Inputs
 
 if TYPE_CHECKING:
-    from tokviz.tokenizer import Tokenizer
+    from tokviz.core.tokenizer import Tokenizer
 
 _budget = click.option(
     "-t", "--tokens", "limit", type=click.IntRange(0), required=True, help="The budget."

@@ -11,7 +11,7 @@ from tokviz.cli import options, output
 
 if TYPE_CHECKING:
     from tokviz.analysis.corpus_files import Corpus
-    from tokviz.tokenizer import Tokenizer
+    from tokviz.core.tokenizer import Tokenizer
 
 _corpus_paths = options.paths(
     "A text file, folder, JSON Lines, CSV or Parquet, also gzipped. Repeatable.", required=True

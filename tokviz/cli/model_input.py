@@ -11,7 +11,7 @@ from tokviz.cli.options import Inputs
 from tokviz.errors import TokvizError
 
 if TYPE_CHECKING:
-    from tokviz.tokenizer import Tokenizer
+    from tokviz.core.tokenizer import Tokenizer
 
 _SIDE: dict[str, Any] = {
     "type": click.Choice(["right", "left"]),

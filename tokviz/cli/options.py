@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tokviz.catalog.entries import DEFAULT
 from tokviz.cli import output
 from tokviz.errors import TokvizError
+from tokviz.sources.catalog import DEFAULT
 
 if TYPE_CHECKING:
-    from tokviz.tokenizer import Tokenizer
+    from tokviz.core.tokenizer import Tokenizer
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -39,8 +39,8 @@ def _bundle(name: str, build: Callable[..., Any], options: dict[str, Decorator])
 
 
 def complete_name(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-    from tokviz.catalog.entries import entries, model_names
-    from tokviz.catalog.folders import local_names
+    from tokviz.sources.catalog import entries, model_names
+    from tokviz.sources.folders import local_names
 
     names = dict.fromkeys([*entries(), *local_names(), *model_names()])
     return [name for name in names if name.startswith(start)]

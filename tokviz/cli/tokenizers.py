@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tokviz
-from tokviz.catalog.entries import DEFAULT, entries
 from tokviz.cli import options, output
 from tokviz.errors import TokvizError
+from tokviz.sources.catalog import DEFAULT, entries
 
 if TYPE_CHECKING:
-    from tokviz.tokenizer import Tokenizer
+    from tokviz.core.tokenizer import Tokenizer
 
 _TABLE_ROWS = 1000
 _LISTED_SPECIALS = 8
@@ -128,7 +128,7 @@ def list_(format_: str) -> None:
     Example:
       tokviz list
     """
-    from tokviz.catalog.files import listing
+    from tokviz.sources.catalog_files import listing
 
     output.rows(listing(), format_)
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 import click
 
 import tokviz
-from tokviz.catalog.entries import DEFAULT
 from tokviz.cli import options, output
 from tokviz.cli.options import Inputs
+from tokviz.sources.catalog import DEFAULT
 
 if TYPE_CHECKING:
-    from tokviz.tokenizer import Tokenizer
+    from tokviz.core.tokenizer import Tokenizer
 
 
 @click.command()

@@ -11,7 +11,7 @@ from tokviz.cli.options import Inputs
 
 if TYPE_CHECKING:
     from tokviz.analysis.embedding_table import Embeddings
-    from tokviz.tokenizer import Tokenizer
+    from tokviz.core.tokenizer import Tokenizer
 
 _weights = click.option(
     "--weights",

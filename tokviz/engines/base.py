@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tokviz.columns import ByteColumn, Floats, Ints
-from tokviz.engines.rules import Rules
+from tokviz.engines.mechanics import Rules
 from tokviz.engines.seams import Seams
 
 THREADS = os.cpu_count() or 1

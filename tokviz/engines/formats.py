@@ -57,7 +57,7 @@ def read_engine(
     with reported_as(f"{name} is damaged or incomplete. Download or copy it again."):
         # A SentencePiece file opens with its first piece: two nested protobuf fields numbered 1.
         if re.match(rb"\n[^\n]\n[\0-\x7f]", body) and b"\x15" in body[:200]:
-            from tokviz.engines.sentencepiece import SentencePieceEngine
+            from tokviz.engines.sentencepiece.engine import SentencePieceEngine
 
             return SentencePieceEngine(data)
         if start.startswith(b"{"):
@@ -65,7 +65,7 @@ def read_engine(
         if re.match(rb"[A-Za-z0-9+/]+={0,2} \d+\r?(\n|$)", start):
             return _read_ranks(name, body, ranks)
         if re.search(rb"^\[UNK\]\r?$", body, re.MULTILINE):
-            from tokviz.engines.loose_files import from_wordpiece_list
+            from tokviz.engines.huggingface.loose_files import from_wordpiece_list
 
             return from_wordpiece_list(body.decode())
     if is_merges(body):
@@ -76,19 +76,19 @@ def read_engine(
 def _read_json(name: str, source: str, merges: bytes | None) -> Engine:
     # The pattern spares a large tokenizer.json a parse that the engine would only repeat.
     if re.search(r'"model"\s*:\s*\{', source):
-        from tokviz.engines.huggingface import HuggingFaceEngine
+        from tokviz.engines.huggingface.engine import HuggingFaceEngine
 
         return HuggingFaceEngine(source)
     document = json.loads(source)
     if isinstance(document.get("config"), dict) and "vocab" in document:
-        from tokviz.engines.tiktoken import TiktokenEngine
+        from tokviz.engines.tiktoken.engine import TiktokenEngine
 
         return TiktokenEngine.from_tekken(document)
     if not document or not all(type(value) is int for value in document.values()):
         raise TokvizError(f"{name} is JSON but not a tokenizer. tokviz reads {FORMATS}.")
     if merges is None:
         raise TokvizError(f"{name} is half of a BPE tokenizer. Put its merges.txt beside it.")
-    from tokviz.engines.loose_files import from_vocabulary_and_merges
+    from tokviz.engines.huggingface.loose_files import from_vocabulary_and_merges
 
     return from_vocabulary_and_merges(document, merges.decode("utf-8-sig"))
 
@@ -108,7 +108,7 @@ def _read_ranks(name: str, data: bytes, settings: RankSettings | None) -> Engine
         with reported_as("The pattern is not a regular expression."):
             if regex.match(settings.pattern, ""):  # tiktoken would panic on such a match.
                 raise TokvizError("The pattern can match nothing at all. Use + rather than *.")
-    from tokviz.engines.tiktoken import TiktokenEngine
+    from tokviz.engines.tiktoken.engine import TiktokenEngine
 
     return TiktokenEngine.from_rank_file(data, settings.pattern, settings.specials, settings.bos)
 
@@ -116,7 +116,7 @@ def _read_ranks(name: str, data: bytes, settings: RankSettings | None) -> Engine
 def adopt_engine(live: Any) -> Engine:
     """An engine with a copy of another library's tokenizer, which is left as it was."""
     if hasattr(live, "_mergeable_ranks"):
-        from tokviz.engines.tiktoken import TiktokenEngine
+        from tokviz.engines.tiktoken.engine import TiktokenEngine
 
         return TiktokenEngine.from_encoding(live)
     if hasattr(live, "serialized_model_proto"):

@@ -8,7 +8,7 @@ from tokviz.analysis.embedding_table import weights_of
 from tokviz.analysis.glitches import Glitches
 from tokviz.analysis.language_models import LanguageModel, Prediction
 from tokviz.analysis.text_files import filled_lines
-from tokviz.tokenizer import Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.ui import token_view, widgets
 from tokviz.ui.widgets import kept
 from tokviz.view import charts

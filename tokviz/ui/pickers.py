@@ -6,12 +6,12 @@ from typing import Any
 import streamlit as st
 
 from tokviz import limits
-from tokviz.catalog.entries import DEFAULT, OFFLINE_DEFAULT, entries
-from tokviz.catalog.folders import local_names
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.patterns import PATTERNS
 from tokviz.errors import TokvizError
 from tokviz.loading import load_files, load_named
-from tokviz.tokenizer import Tokenizer
+from tokviz.sources.catalog import DEFAULT, OFFLINE_DEFAULT, entries
+from tokviz.sources.folders import local_names
 from tokviz.ui import start_up, widgets
 from tokviz.ui.workspace import Workspace, bound, current, remember
 

@@ -7,7 +7,7 @@ import numpy as np
 from tokviz.analysis.budget import budget_end
 from tokviz.analysis.comparison import Comparison, compare
 from tokviz.analysis.id_lists import parse_ids
-from tokviz.tokenization import Tokenization
+from tokviz.core.tokenization import Tokenization
 from tokviz.ui.workspace import Workspace
 from tokviz.view.document import Sheet
 from tokviz.view.lane_sheet import LaneSheet

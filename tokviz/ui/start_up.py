@@ -10,9 +10,9 @@ from tokviz.errors import TokvizError
 
 
 def _load_default() -> None:
-    from tokviz.catalog.entries import DEFAULT, entries
-    from tokviz.catalog.files import local_file
     from tokviz.loading import load_named
+    from tokviz.sources.catalog import DEFAULT, entries
+    from tokviz.sources.catalog_files import local_file
 
     # A download, or a failure, is left to the page, which can show it.
     with suppress(TokvizError):

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from tokviz import limits
-from tokviz.tokenizer import Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.ui import routes, widgets
 from tokviz.ui.samples import SAMPLES
 from tokviz.ui.workspace import bound, current

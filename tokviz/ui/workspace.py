@@ -9,15 +9,15 @@ from weakref import WeakValueDictionary
 import streamlit as st
 
 from tokviz import limits
-from tokviz.catalog.entries import DEFAULT
+from tokviz.sources.catalog import DEFAULT
 from tokviz.ui.samples import SAMPLES
 
 if TYPE_CHECKING:
     from streamlit.runtime.uploaded_file_manager import UploadedFile
 
     from tokviz.columns import Ints
-    from tokviz.scores import Scores
-    from tokviz.tokenizer import Tokenizer
+    from tokviz.core.scores import Scores
+    from tokviz.core.tokenizer import Tokenizer
     from tokviz.view.document import Sheet
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tokviz import limits
 from tokviz.analysis.comparison import Comparison
-from tokviz.tokenization import Tokenization
+from tokviz.core.tokenization import Tokenization
 from tokviz.view.lane_sheet import LaneSheet
 from tokviz.view.runs import Payload
 from tokviz.view.token_sheet import TABLE_SORTS, TokenSheet

@@ -9,8 +9,8 @@ from tokviz.analysis.explanation import (
     explain_token,
     variants,
 )
-from tokviz.tokenization import Tokenization
-from tokviz.tokenizer import Tokenizer
+from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.view.labels import label, visible
 from tokviz.view.runs import Payload
 

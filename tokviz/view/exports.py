@@ -23,7 +23,7 @@ def rows_of(frame: "pd.DataFrame") -> Rows:
 
 
 def _readable(spelling: bytes) -> str:
-    from tokviz.vocabulary import readable
+    from tokviz.core.vocabulary import readable
 
     return readable(spelling)
 

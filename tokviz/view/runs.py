@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from tokviz.columns import Ints, code_points
+from tokviz.core.scores import Scores
+from tokviz.core.tokenization import Tokenization
+from tokviz.core.vocabulary import Vocabulary
 from tokviz.engines.base import Kind, ScoreSort
-from tokviz.scores import Scores
-from tokviz.tokenization import Tokenization
 from tokviz.view.labels import Label, label, number
-from tokviz.vocabulary import Vocabulary
 
 Payload = dict[str, Any]
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tokviz.columns import Flags, Ints
-from tokviz.tokenization import Tokenization
+from tokviz.core.tokenization import Tokenization
 from tokviz.view import runs
 from tokviz.view.runs import Payload
 

@@ -7,7 +7,7 @@ import streamlit as st
 import tokviz
 from tokviz.analysis.premiums import sample_translations
 from tokviz.analysis.profiles import Profile
-from tokviz.tokenizer import Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.ui import pickers, server, uploads, widgets
 from tokviz.ui.widgets import kept
 from tokviz.ui.workspace import current, remember, remembered

@@ -7,8 +7,8 @@ from tokviz import limits
 from tokviz.analysis.embedding_table import Embeddings, checkpoint_for, weights_of
 from tokviz.analysis.glitches import Glitches
 from tokviz.analysis.vocabulary_facts import histogram
-from tokviz.catalog.checkpoints import is_downloaded
-from tokviz.tokenizer import Tokenizer
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.sources.checkpoints import is_downloaded
 from tokviz.ui import model_panels, pickers, widgets
 from tokviz.ui.widgets import kept
 from tokviz.ui.workspace import current, remember, remembered

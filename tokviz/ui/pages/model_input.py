@@ -9,7 +9,7 @@ from tokviz import limits
 from tokviz.analysis.batches import own_pad_token
 from tokviz.analysis.chats import parse_messages
 from tokviz.analysis.text_files import filled_lines
-from tokviz.tokenizer import Tokenizer
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.ui import pickers, token_view, widgets
 from tokviz.ui.widgets import kept
 from tokviz.ui.workspace import remembered

@@ -7,8 +7,8 @@ import streamlit as st
 from tokviz.analysis import vocabulary_facts
 from tokviz.analysis.vocabulary_index import FLAGS, SCRIPTS, SORTS, search
 from tokviz.columns import Ints
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES
-from tokviz.tokenizer import Tokenizer
 from tokviz.ui import pickers, token_view, widgets
 from tokviz.ui.widgets import kept
 from tokviz.view import runs

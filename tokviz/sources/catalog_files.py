@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from tokviz.catalog.download import Progress, RefusedError, download
-from tokviz.catalog.entries import Entry, entries
-from tokviz.catalog.folders import cache_folder, local_names, model_files, models_folder
-from tokviz.catalog.hub import Repo
 from tokviz.errors import TokvizError
+from tokviz.sources.catalog import Entry, entries
+from tokviz.sources.download import Progress, RefusedError, download
+from tokviz.sources.folders import cache_folder, local_names, model_files, models_folder
+from tokviz.sources.hub import Repo
 
 
 def sha256_of(path: Path) -> str:

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tokviz.columns import ByteColumn, Flags, Ints
+from tokviz.core.scores import Scores
 from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Engine, Kind
 from tokviz.errors import TokvizError, reported_as
-from tokviz.scores import Scores
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tokviz.columns import Floats, Ints, code_points
+from tokviz.core.fast.spans import IS_WHITESPACE
+from tokviz.core.scores import Scores
 from tokviz.engines.base import Kind
-from tokviz.scores import Scores
-from tokviz.spans import IS_WHITESPACE
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from tokviz.tokenizer import Tokenizer
+    from tokviz.core.tokenizer import Tokenizer
 
 
 def count_words(text: str) -> int:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tokviz.engines.base import SPACE_MARK, Kind, any_of
-from tokviz.engines.rules import Rules, Word, word_cutter
+from tokviz.engines.mechanics import Rules, Word, word_cutter
 
 if TYPE_CHECKING:
-    from tokviz.engines.sentencepiece import SentencePieceEngine
+    from tokviz.engines.sentencepiece.engine import SentencePieceEngine
 
 _UNKNOWN_PENALTY = 10.0
 

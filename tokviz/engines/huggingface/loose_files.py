@@ -4,7 +4,7 @@ import re
 
 from tokenizers import BertWordPieceTokenizer, ByteLevelBPETokenizer, processors
 
-from tokviz.engines.huggingface import HuggingFaceEngine
+from tokviz.engines.huggingface.engine import HuggingFaceEngine
 from tokviz.errors import TokvizError
 
 

@@ -9,7 +9,7 @@ from tokenizers import AddedToken, Tokenizer
 
 from tokviz.columns import ByteColumn
 from tokviz.engines.base import UNASSIGNED, Entries, Kind
-from tokviz.engines.huggingface_pipeline import Pipeline
+from tokviz.engines.huggingface.pipeline import Pipeline
 
 # Byte-level files write each unprintable byte as the next free character from U+0100 on.
 _UNPRINTABLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]

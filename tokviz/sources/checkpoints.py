@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tokviz import limits
-from tokviz.catalog.download import Progress, RefusedError, atomic_file, receive
-from tokviz.catalog.hub import Repo
 from tokviz.errors import TokvizError, reported_as
+from tokviz.sources.download import Progress, RefusedError, atomic_file, receive
+from tokviz.sources.hub import Repo
 
 _INPUT = re.compile(
     r"(^|\.)(wte|word_embeddings|embed_tokens|embed_in|tok_embeddings|shared)\.weight$"

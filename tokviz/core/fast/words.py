@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz.columns import ByteColumn, Ints
+from tokviz.core.fast.parts import Part
 from tokviz.engines.seams import Seams
-from tokviz.parts import Part
 
 # Bytes of words in one call to the engine.
 GROUP_BYTES = 4_000

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tokviz.catalog.entries import Entry, entries
-from tokviz.catalog.hub import Repo
+from tokviz.sources.catalog import Entry, entries
+from tokviz.sources.hub import Repo
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from tokviz.catalog.download import Progress, RefusedError, atomic_file, download
-from tokviz.catalog.folders import cache_folder
 from tokviz.errors import TokvizError
+from tokviz.sources.download import Progress, RefusedError, atomic_file, download
+from tokviz.sources.folders import cache_folder
 
 _HUB_ID = re.compile(r"(\w[\w.-]{0,95}/\w[\w.-]{0,95})(?:@(\w[\w.-]{0,95}))?", re.ASCII)
 # In order of preference. Each of the first two is complete on its own.

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import regex
 import tiktoken
 
-from tokviz.engines.rules import Rules, Word
+from tokviz.engines.mechanics import Rules, Word
 
 if TYPE_CHECKING:
-    from tokviz.engines.tiktoken import TiktokenEngine
+    from tokviz.engines.tiktoken.engine import TiktokenEngine
 
 _EXAMPLES = {"Lu": "É", "Ll": "é", "L": "中", "M": "\u0301", "N": "٣"}
 

@@ -11,7 +11,7 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import SPACE_MARK, THREADS, Engine, Entries, Kind, Located, ScoreSort
-from tokviz.engines.rules import Rules
+from tokviz.engines.mechanics import Rules
 from tokviz.engines.seams import SEPARATORS, Seams, find_seams
 
 _Piece = ModelProto.SentencePiece
@@ -111,7 +111,7 @@ class SentencePieceEngine(Engine):
         return Entries(ByteColumn.of_text(self.pieces), ByteColumn.of(spellings), kinds, scores)
 
     def read_rules(self) -> Rules:
-        from tokviz.engines.sentencepiece_rules import SentencePieceRules
+        from tokviz.engines.sentencepiece.mechanics import SentencePieceRules
 
         return SentencePieceRules(self)
 

@@ -11,8 +11,8 @@ import tiktoken
 from tokviz import limits
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import THREADS, UNASSIGNED, Engine, Entries, Kind, ScoreSort
+from tokviz.engines.mechanics import Rules
 from tokviz.engines.patterns import PATTERNS, ends_at_line_feeds
-from tokviz.engines.rules import Rules
 from tokviz.engines.seams import Seams, find_seams
 
 # A tekken.json from before version 7 doesn't list its special tokens.
@@ -113,7 +113,7 @@ class TiktokenEngine(Engine):
         return Entries(ByteColumn.of(pieces), column, kinds, scores)
 
     def read_rules(self) -> Rules:
-        from tokviz.engines.tiktoken_rules import TiktokenRules
+        from tokviz.engines.tiktoken.mechanics import TiktokenRules
 
         return TiktokenRules(self)
 

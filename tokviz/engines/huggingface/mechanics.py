@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from tokviz.engines.huggingface_entries import from_byte_level, merges
-from tokviz.engines.rules import Rules, Word, word_cutter
+from tokviz.engines.huggingface.entries import from_byte_level, merges
+from tokviz.engines.mechanics import Rules, Word, word_cutter
 
 if TYPE_CHECKING:
-    from tokviz.engines.huggingface import HuggingFaceEngine
+    from tokviz.engines.huggingface.engine import HuggingFaceEngine
 
 _UNKNOWN_PENALTY = 10.0
 

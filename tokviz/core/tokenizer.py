@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tokviz import encoding
-from tokviz.catalog.origin import Origin
 from tokviz.columns import Ints, code_points, offsets_of
+from tokviz.core.fast import by_words
+from tokviz.core.fast.parts import Part, Result, cut_into_parts, in_order
+from tokviz.core.tokenization import Tokenization
+from tokviz.core.vocabulary import Vocabulary
 from tokviz.engines.base import Engine
 from tokviz.errors import reported_as
-from tokviz.parts import Part, Result, cut_into_parts, in_order
-from tokviz.tokenization import Tokenization
-from tokviz.vocabulary import Vocabulary
+from tokviz.sources.origin import Origin
 
 
 class Tokenizer:
@@ -68,7 +68,7 @@ class Tokenizer:
         """The IDs of one text that arrives in `pieces`, cut anywhere, a part at a time."""
         prefix, suffix = self._added(add_special)
         yield prefix
-        yield from self._each(encoding.encode_ids, self.parts(pieces), parse_special)
+        yield from self._each(by_words.encode_ids, self.parts(pieces), parse_special)
         yield suffix
 
     def count(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> int:
@@ -80,7 +80,7 @@ class Tokenizer:
     ) -> Iterator[int]:
         """Counts that add up to that of one text, which arrives in `pieces`, cut anywhere."""
         yield sum(map(len, self._added(add_special)))
-        yield from self._each(encoding.count_ids, self.parts(pieces), parse_special)
+        yield from self._each(by_words.count_ids, self.parts(pieces), parse_special)
 
     def tokenize(
         self, text: str, *, add_special: bool = False, parse_special: bool = False
@@ -88,8 +88,8 @@ class Tokenizer:
         """The tokens of `text`, with their spans and scores."""
         scores = self.vocabulary.scores
         parts = list(self.parts([text]))
-        results = list(self._each(encoding.encode_spans, parts, parse_special))
-        ids, starts, ends, verbatim = encoding.join_encoded(results, [len(p.text) for p in parts])
+        results = list(self._each(by_words.encode_spans, parts, parse_special))
+        ids, starts, ends, verbatim = by_words.join_encoded(results, [len(p.text) for p in parts])
         prefix, suffix = self._added(add_special)
         body = slice(len(prefix), len(prefix) + len(ids))
         if add_special:

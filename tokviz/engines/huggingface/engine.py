@@ -12,9 +12,9 @@ from tokenizers import Tokenizer, models
 from tokviz import limits
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import THREADS, Engine, Entries, Kind, Located, ScoreSort, Slot
-from tokviz.engines.huggingface_entries import read_entries, unknown_id
-from tokviz.engines.huggingface_pipeline import Pipeline
-from tokviz.engines.rules import Rules
+from tokviz.engines.huggingface.entries import read_entries, unknown_id
+from tokviz.engines.huggingface.pipeline import Pipeline
+from tokviz.engines.mechanics import Rules
 from tokviz.engines.seams import Seams
 
 _ALGORITHMS = {
@@ -203,7 +203,7 @@ class HuggingFaceEngine(Engine):
         return read_entries(model, self.algorithm, self.added, self.unknown_id, self.pipeline)
 
     def read_rules(self) -> Rules:
-        from tokviz.engines.huggingface_rules import HuggingFaceRules
+        from tokviz.engines.huggingface.mechanics import HuggingFaceRules
 
         return HuggingFaceRules(self)
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz.columns import ByteColumn, Flags, Ints, offsets_of, ranges
+from tokviz.core.fast.parts import Part
+from tokviz.core.fast.spans import repair_spans, spans_of_bytes
+from tokviz.core.fast.words import Words, cut_into_words, group_bounds
 from tokviz.engines.base import Engine
-from tokviz.parts import Part
-from tokviz.spans import repair_spans, spans_of_bytes
-from tokviz.words import Words, cut_into_words, group_bounds
 
 # Below this many characters, cutting costs more than it saves.
 SHORT_TEXT = 4_000

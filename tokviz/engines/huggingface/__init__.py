@@ -1,0 +1,1 @@
+"""tokenizer.json and loose vocabulary files, run by the tokenizers library."""

@@ -1,0 +1,1 @@
+"""Rank files and tekken.json, run by tiktoken."""
