@@ -8,7 +8,7 @@ from typing import Any
 import tokviz
 from benchmarks import texts
 from benchmarks.measuring import Row, faster, milliseconds, under, within
-from tokviz.analysis.vocabulary_index import SORTS
+from tokviz.analysis.vocabulary.search import SORTS
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.sources.catalog import entries
 from tokviz.sources.catalog_files import fetch

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydoc_data.topics import topics
 
 from benchmarks.harness import ROOT
-from tokviz.analysis.premiums import sample_translations
+from tokviz.analysis.corpus.premiums import sample_translations
 
 KINDS = ("prose", "code", "multilingual")
 _FOLDER = Path(os.environ.get("TOKVIZ_BENCH_TEXTS", ROOT.parent / "shared/texts"))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import tokviz
 from tests.support import OTHER_SHAPES, cut_everywhere, load, shared, texts
 from tokviz import limits
-from tokviz.analysis.profiles import renyi_efficiency
+from tokviz.analysis.corpus.figures import renyi_efficiency
 from tokviz.core.tokenization import count_words
 
 DOCUMENTS = ["Hello, world", 'Two\r\nlines; "quoted"', "Grüße"]

@@ -7,7 +7,7 @@ from safetensors.numpy import load_file, save
 
 import tokviz
 from tests.support import load
-from tokviz.analysis.embedding_table import checkpoint_for
+from tokviz.analysis.weights.embedding_table import checkpoint_for
 
 TINY = tokviz.train("low lower lowest newer wider " * 3, "bpe", 262).tokenizer
 # Eighths are exact in every format.

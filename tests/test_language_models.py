@@ -7,7 +7,7 @@ import pytest
 
 import tokviz
 from tests.support import load
-from tokviz.analysis import language_models
+from tokviz.analysis.weights import language_models
 
 
 @cache

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import tokviz
 from tests.support import file_of, load, shared
-from tokviz.analysis.chats import parse_messages
+from tokviz.analysis.prompts.chats import parse_messages
 
 MESSAGES = [
     {"role": "system", "content": "Be brief."},

@@ -5,7 +5,7 @@ import pytest
 
 import tokviz
 from tests.support import NAMES, load
-from tokviz.analysis.vocabulary_facts import distributions
+from tokviz.analysis.vocabulary.facts import distributions
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from sentencepiece import SentencePieceProcessor
 import tokviz
 from tests.support import load, shared
 from tokviz import limits
-from tokviz.analysis.training import ALGORITHMS, after_merges
+from tokviz.analysis.training.train import ALGORITHMS, after_merges
 
 LESSON = "low low low low low lower lower lowest newer newer wider"
 

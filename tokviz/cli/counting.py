@@ -38,7 +38,7 @@ def count(
       cat README.md | tokviz count -m gpt2 --max 100000
       tokviz count -i docs -m llama-3 -m gpt2
     """
-    from tokviz.analysis.budget import count_each
+    from tokviz.analysis.chunks.budget import count_each
 
     names = [tokenizer.name for tokenizer in tokenizers]
     counted = [(source, count_each(pieces, tokenizers, **switches)) for source, pieces in inputs]

@@ -10,8 +10,8 @@ import tokviz
 from tokviz.cli import options, output
 
 if TYPE_CHECKING:
-    from tokviz.analysis.corpus_files import Corpus
     from tokviz.core.tokenizer import Tokenizer
+    from tokviz.readers.corpus import Corpus
 
 _corpus_paths = options.paths(
     "A text file, folder, JSON Lines, CSV or Parquet, also gzipped. Repeatable.", required=True
@@ -169,7 +169,7 @@ def train(
     Example:
       tokviz train -i docs --algorithm bpe --vocab-size 500 -o mine.json
     """
-    from tokviz.analysis.training import check_free
+    from tokviz.analysis.training.train import check_free
 
     check_free(target, force)
     corpus = tokviz.Corpus(paths, column=column, encoding=encoding)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from rich.cells import cell_len
 from rich.text import Text
 
-from tokviz.analysis.comparison import Comparison
+from tokviz.analysis.compare.comparison import Comparison
 from tokviz.cli import output
 from tokviz.view.labels import harmless
 from tokviz.view.lane_sheet import LaneSheet

@@ -97,7 +97,7 @@ def chat(inputs: Inputs, tokenizer: "Tokenizer", format_: str) -> None:
       tokviz chat -m smollm2 "What is a token?"
       echo '[{"role": "user", "content": "Hi"}]' | tokviz chat -m tekken --format json
     """
-    from tokviz.analysis.chats import parse_messages
+    from tokviz.analysis.prompts.chats import parse_messages
 
     source = inputs.text()
     is_plain = inputs.words and not re.match(r'\s*(\[\s*)?\{\s*["\']', source)

@@ -137,7 +137,7 @@ class Inputs:
 
     def __iter__(self) -> Iterator[tuple[str, Iterator[str]]]:
         """Each input's name, and its text in pieces."""
-        from tokviz.analysis.text_files import is_binary, open_file, read_text, walk
+        from tokviz.readers.text_files import is_binary, open_file, read_text, walk
 
         # `-i *.txt` gives -i only the first file. Counting the others' names would go unnoticed.
         if files := list(filter(os.path.isfile, self.words)):
@@ -173,7 +173,7 @@ class Inputs:
 
     def lines(self) -> list[str]:
         """One text for each argument, and for each line of a file that isn't blank."""
-        from tokviz.analysis.text_files import filled_lines
+        from tokviz.readers.text_files import filled_lines
 
         if self.words and not self.paths:
             return list(self.words)

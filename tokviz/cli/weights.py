@@ -10,7 +10,7 @@ from tokviz.cli import options, output
 from tokviz.cli.options import Inputs
 
 if TYPE_CHECKING:
-    from tokviz.analysis.embedding_table import Embeddings
+    from tokviz.analysis.weights.embedding_table import Embeddings
     from tokviz.core.tokenizer import Tokenizer
 
 _weights = click.option(
@@ -27,7 +27,7 @@ def _count(default: int | None, help_: str) -> Any:
 
 
 def _embeddings(tokenizer: "Tokenizer", weights: str | None) -> "Embeddings":
-    from tokviz.analysis.embedding_table import checkpoint_for
+    from tokviz.analysis.weights.embedding_table import checkpoint_for
 
     if size := checkpoint_for(tokenizer, weights).download_bytes:
         output.remark(f"Downloading the embedding table alone: {size / limits.MEGABYTE:,.0f} MB.")
@@ -54,7 +54,7 @@ def glitch(
     Example:
       tokviz glitch -m gpt2 -n 10
     """
-    from tokviz.analysis.vocabulary_facts import histogram
+    from tokviz.analysis.vocabulary.facts import histogram
 
     model = tokviz.LanguageModel(tokenizer, weights) if verify else None
     found = tokviz.glitches(_embeddings(tokenizer, weights))
@@ -151,7 +151,7 @@ def embed(inputs: Inputs, model: str | None, word: str | None, format_: str) -> 
       tokviz embed "A dog barks" "A puppy yaps" "Tax law"
       tokviz embed --word bank "the river bank" "a savings bank"
     """
-    from tokviz.analysis.language_models import SENTENCE_MODEL, similarities
+    from tokviz.analysis.weights.language_models import SENTENCE_MODEL, similarities
 
     texts = inputs.lines()
     if word:

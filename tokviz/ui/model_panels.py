@@ -3,12 +3,12 @@
 import streamlit as st
 
 import tokviz
-from tokviz.analysis import language_models
-from tokviz.analysis.embedding_table import weights_of
-from tokviz.analysis.glitches import Glitches
-from tokviz.analysis.language_models import LanguageModel, Prediction
-from tokviz.analysis.text_files import filled_lines
+from tokviz.analysis.weights import language_models
+from tokviz.analysis.weights.embedding_table import weights_of
+from tokviz.analysis.weights.glitches import Glitches
+from tokviz.analysis.weights.language_models import LanguageModel, Prediction
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.readers.text_files import filled_lines
 from tokviz.ui import token_view, widgets
 from tokviz.ui.widgets import kept
 from tokviz.view import charts

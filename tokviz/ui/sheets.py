@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tokviz.analysis.budget import budget_end
-from tokviz.analysis.comparison import Comparison, compare
-from tokviz.analysis.id_lists import parse_ids
+from tokviz.analysis.chunks.budget import budget_end
+from tokviz.analysis.compare.comparison import Comparison, compare
 from tokviz.core.tokenization import Tokenization
+from tokviz.readers.id_lists import parse_ids
 from tokviz.ui.workspace import Workspace
 from tokviz.view.document import Sheet
 from tokviz.view.lane_sheet import LaneSheet

@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from tokviz.analysis.corpus_files import Corpus
+from tokviz.readers.corpus import Corpus
 from tokviz.ui import widgets
 from tokviz.ui.widgets import kept
 

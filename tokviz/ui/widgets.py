@@ -97,7 +97,7 @@ def progress(doing: str) -> Iterator["Progress"]:
 
 
 def read_upload(file: "UploadedFile", encoding: str = "utf-8") -> str:
-    from tokviz.analysis.text_files import read_text
+    from tokviz.readers.text_files import read_text
 
     limits.check_size(file.name, file.size, limits.APP_TEXT_BYTES, "Use the tokviz command.")
     file.seek(0)

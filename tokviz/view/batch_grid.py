@@ -1,6 +1,6 @@
 """A batch as rows of cells, which the page and the terminal both draw."""
 
-from tokviz.analysis.batches import Batch
+from tokviz.analysis.prompts.batches import Batch
 from tokviz.view.labels import label
 from tokviz.view.runs import Payload, excerpt
 

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from tokviz import limits
-from tokviz.analysis.comparison import Comparison
+from tokviz.analysis.compare.comparison import Comparison
 from tokviz.core.tokenization import Tokenization
 from tokviz.view.lane_sheet import LaneSheet
 from tokviz.view.runs import Payload

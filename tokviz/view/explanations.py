@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from tokviz.analysis.explanation import (
+from tokviz.analysis.explain.replay import (
     Explanation,
     WordReplay,
     changes_between,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tokviz.analysis.comparison import Comparison
+from tokviz.analysis.compare.comparison import Comparison
 from tokviz.columns import offsets_of
 from tokviz.view import runs
 from tokviz.view.runs import Payload

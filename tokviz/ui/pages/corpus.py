@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 import tokviz
-from tokviz.analysis.premiums import sample_translations
-from tokviz.analysis.profiles import Profile
+from tokviz.analysis.corpus.figures import Profile
+from tokviz.analysis.corpus.premiums import sample_translations
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.ui import pickers, server, uploads, widgets
 from tokviz.ui.widgets import kept

@@ -4,9 +4,9 @@ import streamlit as st
 
 import tokviz
 from tokviz import limits
-from tokviz.analysis.embedding_table import Embeddings, checkpoint_for, weights_of
-from tokviz.analysis.glitches import Glitches
-from tokviz.analysis.vocabulary_facts import histogram
+from tokviz.analysis.vocabulary.facts import histogram
+from tokviz.analysis.weights.embedding_table import Embeddings, checkpoint_for, weights_of
+from tokviz.analysis.weights.glitches import Glitches
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.sources.checkpoints import is_downloaded
 from tokviz.ui import model_panels, pickers, widgets

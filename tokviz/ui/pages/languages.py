@@ -3,7 +3,7 @@
 import streamlit as st
 
 import tokviz
-from tokviz.analysis.premiums import (
+from tokviz.analysis.corpus.premiums import (
     LOST_SHARE,
     english_among,
     read_translations,

@@ -6,10 +6,10 @@ import streamlit as st
 
 import tokviz
 from tokviz import limits
-from tokviz.analysis.batches import own_pad_token
-from tokviz.analysis.chats import parse_messages
-from tokviz.analysis.text_files import filled_lines
+from tokviz.analysis.prompts.batches import own_pad_token
+from tokviz.analysis.prompts.chats import parse_messages
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.readers.text_files import filled_lines
 from tokviz.ui import pickers, token_view, widgets
 from tokviz.ui.widgets import kept
 from tokviz.ui.workspace import remembered

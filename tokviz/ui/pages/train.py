@@ -7,9 +7,10 @@ import streamlit as st
 
 import tokviz
 from tokviz import limits
-from tokviz.analysis import trainers, training
-from tokviz.analysis.premiums import sample_translations
-from tokviz.analysis.training import Trained
+from tokviz.analysis.corpus.premiums import sample_translations
+from tokviz.analysis.training import backends
+from tokviz.analysis.training import train as training
+from tokviz.analysis.training.train import Trained
 from tokviz.ui import pickers, token_view, uploads, widgets
 from tokviz.ui.widgets import kept
 from tokviz.ui.workspace import current, remembered
@@ -51,12 +52,12 @@ def _settings() -> dict[str, Any]:
             "Vocabulary size", 1, limits.TRAINED_ENTRIES, usual, **kept(f"size {algorithm}")
         )
         with st.popover("Options"):
-            specials = " ".join(trainers.SPECIAL_TOKENS[algorithm])
+            specials = " ".join(backends.SPECIAL_TOKENS[algorithm])
             specials = st.text_input(
                 "Special tokens, with spaces between", specials, **kept(f"specials {algorithm}")
             )
             normalization = st.selectbox(
-                "Normalization", trainers.NORMALIZATIONS, **kept("normalization")
+                "Normalization", backends.NORMALIZATIONS, **kept("normalization")
             )
     return {
         "algorithm": algorithm,
@@ -68,7 +69,7 @@ def _settings() -> dict[str, Any]:
 
 def _train(texts: Any, settings: dict[str, Any]) -> None:
     algorithm = settings["algorithm"]
-    names = (f"my-{algorithm}-{number}{trainers.suffix(algorithm)}" for number in count(1))
+    names = (f"my-{algorithm}-{number}{backends.suffix(algorithm)}" for number in count(1))
     name = next(name for name in names if name not in current().own)
     with widgets.progress("Reading") as progress, st.spinner("Training", show_time=True):
         st.session_state["trained"] = trained = tokviz.train(

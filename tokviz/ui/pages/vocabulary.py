@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from tokviz.analysis import vocabulary_facts
-from tokviz.analysis.vocabulary_index import FLAGS, SCRIPTS, SORTS, search
+from tokviz.analysis.vocabulary import facts as vocabulary_facts
+from tokviz.analysis.vocabulary.search import FLAGS, SCRIPTS, SORTS, search
 from tokviz.columns import Ints
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES

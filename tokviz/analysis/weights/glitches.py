@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tokviz.analysis.embedding_table import Embeddings, Vectors
-from tokviz.analysis.vocabulary_index import index_of
+from tokviz.analysis.vocabulary.search import index_of
+from tokviz.analysis.weights.embedding_table import Embeddings, Vectors
 from tokviz.columns import Ints
 from tokviz.engines.base import Kind
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tokviz.analysis.tallies import Tally
+from tokviz.analysis.corpus.counts import Tally
 from tokviz.columns import Ints
 from tokviz.core.scores import Scores
 from tokviz.core.tokenizer import Tokenizer

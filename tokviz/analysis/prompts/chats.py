@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tokviz import limits
-from tokviz.analysis.chat_formats import Message, chat_format
+from tokviz.analysis.prompts.chat_formats import Message, chat_format
 from tokviz.columns import Flags
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer

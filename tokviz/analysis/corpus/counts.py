@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz import limits
-from tokviz.analysis.scripts import UNSPACED
+from tokviz.analysis.vocabulary.scripts import UNSPACED
 from tokviz.columns import ByteColumn, Flags, Ints, code_points, offsets_of, starts_character
 from tokviz.core.fast.by_words import WordTokens, encode_words
 from tokviz.core.fast.parts import Part

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tokviz.analysis.batches import tokenizer_settings
+from tokviz.analysis.prompts.batches import tokenizer_settings
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.sources.catalog_files import fetch

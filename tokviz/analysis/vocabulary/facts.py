@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tokviz.analysis.vocabulary_index import SCRIPTS, index_of
+from tokviz.analysis.vocabulary.search import SCRIPTS, index_of
 from tokviz.columns import ByteColumn, Ints
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES, Kind

@@ -10,9 +10,9 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from tokviz import limits
-from tokviz.analysis.csv_layout import find_layout
-from tokviz.analysis.text_files import join_within
 from tokviz.errors import TokvizError, reported_as
+from tokviz.readers.csv_layout import find_layout
+from tokviz.readers.text_files import join_within
 
 _SAMPLE_LINES = 1000
 

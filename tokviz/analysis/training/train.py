@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from tokviz import limits
-from tokviz.analysis import trainers
-from tokviz.analysis.comparison import compare
-from tokviz.analysis.explanation import explain
+from tokviz.analysis.compare.comparison import compare
+from tokviz.analysis.explain.replay import explain
+from tokviz.analysis.training import backends
 from tokviz.core.fast.parts import size_of
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, reported_as
@@ -21,7 +21,7 @@ from tokviz.sources.catalog import entries
 from tokviz.sources.catalog_files import local_file
 from tokviz.sources.download import Progress, atomic_file
 
-ALGORITHMS = tuple(trainers.SPECIAL_TOKENS)
+ALGORITHMS = tuple(backends.SPECIAL_TOKENS)
 _RIVALS = ("gemini-1.5", "o200k_base", "gpt2", "llama-3", "mistral-v3")
 # A line with its line breaks, or as much of a long one as the trainers take at once.
 _PASSAGE = re.compile(r"[^\n]{0,2000}(?:\n{1,100}|\Z)|[^\n]{1,2000}(?= )|[^\n]{2000}")
@@ -75,7 +75,7 @@ def train(
 
     `progress` follows the trainer's reading of the text. It then learns without reporting.
     """
-    for value, known in ((algorithm, ALGORITHMS), (normalization, trainers.NORMALIZATIONS)):
+    for value, known in ((algorithm, ALGORITHMS), (normalization, backends.NORMALIZATIONS)):
         if value not in known:
             raise TokvizError(f"{value!r} is not one of {', '.join(known)}.")
     if not 1 <= vocab_size <= limits.TRAINED_ENTRIES:
@@ -95,20 +95,20 @@ def train(
     held_out = "".join(text if text[-1].isspace() else text + "\n" for text in passages[spared])
     del passages[spared]
 
-    specials = trainers.SPECIAL_TOKENS[algorithm] if special_tokens is None else special_tokens
+    specials = backends.SPECIAL_TOKENS[algorithm] if special_tokens is None else special_tokens
     specials = specials.split() if isinstance(specials, str) else specials
     settings = vocab_size, list(dict.fromkeys(filter(None, specials))), normalization
     unread = iter(passages)
     # The trainers read on threads of their own, and `progress` belongs on the caller's.
     with reported_as("The trainer gave up on this text."), ThreadPoolExecutor(1) as pool:
-        job = pool.submit(trainers.run, algorithm, unread, *settings)
+        job = pool.submit(backends.run, algorithm, unread, *settings)
         while progress:
             is_done = wait([job], timeout=0.1).done
             progress(size - size * length_hint(unread) // len(passages), size)
             if is_done:
                 break
         file = job.result()
-    name = name or f"{algorithm}-{vocab_size}{trainers.suffix(algorithm)}"
+    name = name or f"{algorithm}-{vocab_size}{backends.suffix(algorithm)}"
     return Trained(load_files({name: file}), file, held_out)
 
 

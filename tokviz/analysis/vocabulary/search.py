@@ -6,15 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tokviz.analysis.id_lists import parse_ids
-from tokviz.analysis.reachability import unreachable
-from tokviz.analysis.scripts import SCRIPT_NAMES, scripts_of
+from tokviz.analysis.vocabulary.reachability import unreachable
+from tokviz.analysis.vocabulary.scripts import SCRIPT_NAMES, scripts_of
 from tokviz.columns import ByteColumn, Flags, Ints
 from tokviz.core.fast.parts import size_of
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Kind
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
+from tokviz.readers.id_lists import parse_ids
 
 SORTS = ("score", "id", "text", "length")
 FLAGS = ("unreachable", "partial")

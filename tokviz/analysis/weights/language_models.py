@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tokviz import limits
-from tokviz.analysis.embedding_table import Vectors, Weights, check_rows, unit, weights_of
+from tokviz.analysis.weights.embedding_table import Vectors, Weights, check_rows, unit, weights_of
 from tokviz.columns import Flags, Floats
 from tokviz.core.tokenization import Tokenization
 from tokviz.errors import TokvizError, reported_as

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tokviz import limits
-from tokviz.analysis.corpus_files import Corpus
-from tokviz.analysis.text_files import join_within
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import Kind
 from tokviz.errors import TokvizError
 from tokviz.loading import load_all
+from tokviz.readers.corpus import Corpus
+from tokviz.readers.text_files import join_within
 
 if TYPE_CHECKING:
     import pandas as pd

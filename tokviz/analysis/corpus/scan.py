@@ -7,14 +7,14 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import Any
 
-from tokviz.analysis.corpus_files import Corpus, Document
-from tokviz.analysis.profiles import Profile
-from tokviz.analysis.tallies import Tally, tally
+from tokviz.analysis.corpus.counts import Tally, tally
+from tokviz.analysis.corpus.figures import Profile
 from tokviz.core.fast import parts as text_parts
 from tokviz.core.fast.parts import Part, in_order, size_of
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.loading import load
+from tokviz.readers.corpus import Corpus, Document
 from tokviz.sources.download import Progress
 
 # What a document costs beyond its text, so that a job of tiny ones stays small too.

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from tokviz import limits
-from tokviz.analysis.tables import TableReader
-from tokviz.analysis.text_files import is_binary, join_within, open_file, read_text, walk
 from tokviz.errors import TokvizError
+from tokviz.readers.rows import TableReader
+from tokviz.readers.text_files import is_binary, join_within, open_file, read_text, walk
 from tokviz.sources.download import Progress
 
 # A whole text, or one that arrives in pieces.

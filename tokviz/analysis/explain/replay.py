@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tokviz import limits
-from tokviz.analysis import algorithms
+from tokviz.analysis.explain import algorithms
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.mechanics import Rules, Word

@@ -1,0 +1,1 @@
+"""Count text, and cut it to a budget."""

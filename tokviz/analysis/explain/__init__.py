@@ -1,0 +1,1 @@
+"""Why a text splits as it does."""

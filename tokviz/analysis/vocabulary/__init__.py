@@ -1,0 +1,1 @@
+"""Search, describe and match vocabularies."""
