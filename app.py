@@ -2,6 +2,6 @@
 
 import streamlit as st
 
-from tokviz.ui import server
+from tokviz.app.server import application
 
-app = st.App(server.show_page, **server.OPTIONS)
+app = st.App(application.show_page, **application.OPTIONS)

@@ -13,7 +13,7 @@ import psutil
 from benchmarks import harness, texts
 from benchmarks.measuring import Row, within
 from benchmarks.pages import open_browser
-from tokviz.ui.routes import PATH
+from tokviz.app.server.routes import PATH
 
 # A fast typist: eight keys a second.
 _SECONDS_A_KEY = 0.125

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 import tokviz
 from tests.support import NAMES, OTHER_SHAPES, load, shared, texts
 from tokviz.analysis.explain.replay import explain_token
-from tokviz.view.explanations import sections_for_token
+from tokviz.view.payloads.sections import sections_for_token
 
 
 @pytest.mark.parametrize("name", NAMES + OTHER_SHAPES)

@@ -9,13 +9,13 @@ from hypothesis import given
 
 import tokviz
 from tests.support import load, texts
-from tokviz.view.document import embed, sheet_of
+from tokviz.view.document import blocks_of, embed
 from tokviz.view.exports import rows_of, to_csv, to_json
 from tokviz.view.labels import label, visible
 
 
 def notes(name, text):
-    return dict(embed(sheet_of(load(name).tokenize(text)))["blocks"][0]["notes"])
+    return dict(embed(blocks_of(load(name).tokenize(text)))["blocks"][0]["notes"])
 
 
 def test_labels():
@@ -37,13 +37,13 @@ def test_shared_changed_and_dropped_text_is_marked():
 @given(text=texts)
 def test_blocks_hold_every_token_once(name, text):
     tokens = load(name).tokenize(text * 12, add_special=True)
-    payload = json.loads(json.dumps(embed(sheet_of(tokens)), allow_nan=False))
+    payload = json.loads(json.dumps(embed(blocks_of(tokens)), allow_nan=False))
     assert [
         id_ for block in payload["blocks"].values() for id_ in block["ids"]
     ] == tokens.ids.tolist()
     assert not any("\ufffd" in "".join(entry["label"]) for entry in payload["entries"][0].values())
     lanes = embed(
-        sheet_of(tokviz.compare(text * 12, [load("llama-3"), load(name)], add_special=True))
+        blocks_of(tokviz.compare(text * 12, [load("llama-3"), load(name)], add_special=True))
     )
     assert [
         id_ for block in lanes["blocks"].values() for id_ in block["runs"][1]["ids"]

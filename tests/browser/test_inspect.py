@@ -14,7 +14,7 @@ from tests.browser.steps import (
     upload_tokenizer,
 )
 from tests.support import file_of, load, shared
-from tokviz.ui.samples import SAMPLES
+from tokviz.app.state.samples import SAMPLES
 
 GEMINI = "gemini-1.5"
 

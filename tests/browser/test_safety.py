@@ -11,7 +11,7 @@ from benchmarks import harness
 from tests.browser.steps import expect_tokens, go_to, settle, upload_tokenizer
 from tests.support import file_of
 from tokviz import limits
-from tokviz.ui.samples import SAMPLES
+from tokviz.app.state.samples import SAMPLES
 
 PAGES = ["Compare", "Vocabulary", "Model input", "Corpus", "Languages", "Train", "Embeddings"]
 MARKUP = "<img src=x onerror=alert(1)>![a](x)**b**$c$"

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import harness
 from tests.browser.steps import expect_tokens
-from tokviz.ui.samples import SAMPLES
+from tokviz.app.state.samples import SAMPLES
 
 
 def run(*command, **options):

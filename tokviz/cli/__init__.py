@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import click
 
-from tokviz.cli import counting, datasets, model_input, tokenizers, viewing, weights
+from tokviz.cli import corpus, counting, prompts, tokenizers, tokens, weights
 from tokviz.errors import TokvizError
 from tokviz.view.labels import harmless
 
@@ -34,10 +34,10 @@ def serve(
     Example:
       tokviz serve --port 8600
     """
-    from tokviz.ui import start_up
+    from tokviz.app.state import start_up
 
     start_up.begin()
-    from tokviz.ui import server
+    from tokviz.app.server import application
 
     given = {
         "port": port,
@@ -45,7 +45,7 @@ def serve(
         "address": address,
         "allowedHosts": list(allow_host),
     }
-    server.serve({f"server.{name}": value for name, value in given.items() if value})
+    application.serve({f"server.{name}": value for name, value in given.items() if value})
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -65,7 +65,7 @@ def tokviz(context: click.Context) -> None:
 
 
 tokviz.add_command(serve)
-for module in (counting, viewing, tokenizers, model_input, datasets, weights):
+for module in (counting, tokens, tokenizers, prompts, corpus, weights):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             tokviz.add_command(command)

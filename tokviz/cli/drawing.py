@@ -9,9 +9,9 @@ from rich.text import Text
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.cli import output
 from tokviz.view.labels import harmless
-from tokviz.view.lane_sheet import LaneSheet
-from tokviz.view.runs import Payload
-from tokviz.view.token_sheet import TokenSheet
+from tokviz.view.payloads.chips import Payload
+from tokviz.view.payloads.lanes import LaneBlocks
+from tokviz.view.payloads.tokens import TokenBlocks
 
 # Lines of equal width, which stay together.
 Box = list[Text]
@@ -59,7 +59,7 @@ def _chips(run: Payload, entries: Payload, first: int, stop: int) -> Iterator[Bo
         yield _box(lines)
 
 
-def tokens(sheet: TokenSheet) -> None:
+def tokens(sheet: TokenBlocks) -> None:
     for index in range(len(sheet.bounds) - 1):
         found = sheet.blocks([index])
         block = found["blocks"][index]
@@ -75,7 +75,7 @@ def tokens(sheet: TokenSheet) -> None:
 
 
 def lanes(comparison: Comparison) -> None:
-    sheet = LaneSheet(comparison)
+    sheet = LaneBlocks(comparison)
     names = [harmless(lane.tokenizer.name) + " " for lane in comparison.tokenizations]
 
     def columns() -> Iterator[Box]:

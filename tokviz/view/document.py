@@ -9,11 +9,11 @@ from pathlib import Path
 from tokviz import limits
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.core.tokenization import Tokenization
-from tokviz.view.lane_sheet import LaneSheet
-from tokviz.view.runs import Payload
-from tokviz.view.token_sheet import TABLE_SORTS, TokenSheet
+from tokviz.view.payloads.chips import Payload
+from tokviz.view.payloads.lanes import LaneBlocks
+from tokviz.view.payloads.tokens import TABLE_SORTS, TokenBlocks
 
-Sheet = TokenSheet | LaneSheet
+Blocks = TokenBlocks | LaneBlocks
 
 _ASSETS = Path(__file__).with_name("assets")
 # Each imports only from those before it.
@@ -47,11 +47,11 @@ def styles() -> str:
     return (_ASSETS / "view.css").read_text("utf-8")
 
 
-def sheet_of(result: Tokenization | Comparison) -> Sheet:
-    return LaneSheet(result) if isinstance(result, Comparison) else TokenSheet(result)
+def blocks_of(result: Tokenization | Comparison) -> Blocks:
+    return LaneBlocks(result) if isinstance(result, Comparison) else TokenBlocks(result)
 
 
-def embed(sheet: Sheet, most_blocks: int | None = None) -> Payload:
+def embed(sheet: Blocks, most_blocks: int | None = None) -> Payload:
     """All that the view needs to draw `sheet` with no server."""
     head = sheet.head()
     if most_blocks is not None and head["blockCount"] > most_blocks:
@@ -62,7 +62,7 @@ def embed(sheet: Sheet, most_blocks: int | None = None) -> Payload:
             "Only the start of this long text is drawn here. The totals are for all of it.",
         ]
     payload = {"head": head, **sheet.blocks(range(head["blockCount"]))}
-    if isinstance(sheet, TokenSheet):
+    if isinstance(sheet, TokenBlocks):
         payload["orders"] = {sort: sheet.sorted_ids(sort).tolist() for sort in TABLE_SORTS}
     return payload
 
@@ -71,7 +71,7 @@ def to_html(result: Tokenization | Comparison, *, most_blocks: int | None = None
     """A page that shows `result` and needs no network."""
     lanes = result.tokenizations if isinstance(result, Comparison) else [result]
     title = ", ".join(lane.tokenizer.label for lane in lanes)
-    payload = json.dumps(embed(sheet_of(result), most_blocks), separators=(",", ":"))
+    payload = json.dumps(embed(blocks_of(result), most_blocks), separators=(",", ":"))
     return _PAGE.format(
         title=html.escape(title),
         styles=styles(),

@@ -9,8 +9,10 @@ from typing import Any
 import streamlit as st
 from starlette.middleware import Middleware
 
-from tokviz.ui import routes, start_up, widgets
-from tokviz.ui.middleware import Gate
+from tokviz.app.components import widgets
+from tokviz.app.server import routes
+from tokviz.app.server.middleware import Gate
+from tokviz.app.state import start_up
 
 _PAGES = {
     "inspect": "Inspect",
@@ -34,7 +36,7 @@ OPTIONS: dict[str, Any] = {
 def _runner(name: str) -> Callable[[], None]:
     def run() -> None:
         with widgets.errors_shown():
-            import_module(f"tokviz.ui.pages.{name}").show()
+            import_module(f"tokviz.app.pages.{name}").show()
 
     return run
 
@@ -60,6 +62,6 @@ def _dotted(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 def serve(overrides: dict[str, Any]) -> None:
     """Run the app from any folder, with the checkout's theme and safe settings."""
-    in_wheel, in_checkout = _HERE / "config.toml", _HERE.parents[1] / ".streamlit/config.toml"
+    in_wheel, in_checkout = _HERE / "config.toml", _HERE.parents[2] / ".streamlit/config.toml"
     settings = tomllib.loads((in_checkout if in_checkout.exists() else in_wheel).read_text("utf-8"))
     st.App(show_page, **OPTIONS).run(config=dict(_dotted(settings)) | overrides)

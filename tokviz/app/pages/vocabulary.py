@@ -6,14 +6,14 @@ import streamlit as st
 
 from tokviz.analysis.vocabulary import facts as vocabulary_facts
 from tokviz.analysis.vocabulary.search import FLAGS, SCRIPTS, SORTS, search
+from tokviz.app.components import pickers, token_view, widgets
+from tokviz.app.components.widgets import kept
 from tokviz.columns import Ints
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES
-from tokviz.ui import pickers, token_view, widgets
-from tokviz.ui.widgets import kept
-from tokviz.view import runs
 from tokviz.view.exports import rows_of
 from tokviz.view.labels import number
+from tokviz.view.payloads import chips
 
 _EXTREMES = 10
 _PAGE_ROWS = 100
@@ -40,7 +40,7 @@ def _entries(tokenizer: Tokenizer) -> None:
             for title, descending in (("Highest scores", True), ("Lowest scores", False))
         }
         shown = {title: ids[:_EXTREMES].tolist() for title, ids in lists.items()}
-        token_view.fixed(runs.entry_lists(vocabulary, shown), key="extremes")
+        token_view.fixed(chips.entry_lists(vocabulary, shown), key="extremes")
 
     place = widgets.row()
     with place:

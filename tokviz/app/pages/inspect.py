@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from tokviz.ui import pickers, sheets, token_view, widgets
-from tokviz.ui.workspace import bound, current
+from tokviz.app.components import pickers, token_view, widgets
+from tokviz.app.state import results
+from tokviz.app.state.workspace import bound, current
 from tokviz.view.document import to_html
 from tokviz.view.exports import rows_of
 
@@ -24,8 +25,8 @@ def show() -> None:
             )
         widgets.export(
             "tokens",
-            lambda: rows_of(sheets.tokenization(workspace).to_frame()),
-            lambda: to_html(sheets.tokenization(workspace)),
+            lambda: rows_of(results.tokenization(workspace).to_frame()),
+            lambda: to_html(results.tokenization(workspace)),
             disabled=workspace.has_problem,
         )
     token_view.live([tokenizer], comparing=False)

@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
+from tokviz.app.components import widgets
+from tokviz.app.components.widgets import kept
 from tokviz.readers.corpus import Corpus
-from tokviz.ui import widgets
-from tokviz.ui.widgets import kept
 
 
 def corpus(label: str, key: str, *, has_column: bool = True) -> tuple[Corpus | None, Any]:

@@ -7,13 +7,13 @@ from tokviz.analysis.weights import language_models
 from tokviz.analysis.weights.embedding_table import weights_of
 from tokviz.analysis.weights.glitches import Glitches
 from tokviz.analysis.weights.language_models import LanguageModel, Prediction
+from tokviz.app.components import token_view, widgets
+from tokviz.app.components.widgets import kept
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.readers.text_files import filled_lines
-from tokviz.ui import token_view, widgets
-from tokviz.ui.widgets import kept
 from tokviz.view import charts
 from tokviz.view.labels import visible
-from tokviz.view.token_sheet import TokenSheet
+from tokviz.view.payloads.tokens import TokenBlocks
 
 _GENERATED_TOKENS = 16
 _SENTENCES = (
@@ -48,7 +48,7 @@ def _lines(label: str, example: str) -> list[str]:
 
 
 def _draw(found: Prediction) -> None:
-    token_view.fixed(TokenSheet(found.tokens, {"generated": found.generated}, found.probabilities))
+    token_view.fixed(TokenBlocks(found.tokens, {"generated": found.generated}, found.probabilities))
 
 
 def next_token(tokenizer: Tokenizer) -> None:

@@ -6,12 +6,12 @@ import numpy as np
 
 from tokviz.analysis.chunks.budget import budget_end
 from tokviz.analysis.compare.comparison import Comparison, compare
+from tokviz.app.state.workspace import Workspace
 from tokviz.core.tokenization import Tokenization
 from tokviz.readers.id_lists import parse_ids
-from tokviz.ui.workspace import Workspace
-from tokviz.view.document import Sheet
-from tokviz.view.lane_sheet import LaneSheet
-from tokviz.view.token_sheet import TokenSheet
+from tokviz.view.document import Blocks
+from tokviz.view.payloads.lanes import LaneBlocks
+from tokviz.view.payloads.tokens import TokenBlocks
 
 
 def comparison(workspace: Workspace) -> Comparison:
@@ -29,9 +29,9 @@ def tokenization(workspace: Workspace) -> Tokenization:
     return tokens
 
 
-def sheet(workspace: Workspace) -> Sheet:
+def sheet(workspace: Workspace) -> Blocks:
     if workspace.comparing:
-        return LaneSheet(comparison(workspace))
+        return LaneBlocks(comparison(workspace))
     tokens = tokenization(workspace)
     tags, notices = {}, []
     if workspace.mode == "IDs" and len(tokens):
@@ -48,4 +48,4 @@ def sheet(workspace: Workspace) -> Sheet:
         tags["glitch?"] = flagged = np.isin(tokens.ids, candidates)
         if flagged.any():
             notices.append(f"Tokens that the model may never have learned: {flagged.sum():,}.")
-    return TokenSheet(tokens, tags, notices=tuple(notices))
+    return TokenBlocks(tokens, tags, notices=tuple(notices))

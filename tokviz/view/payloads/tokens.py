@@ -8,8 +8,8 @@ import numpy as np
 
 from tokviz.columns import Flags, Ints
 from tokviz.core.tokenization import Tokenization
-from tokviz.view import runs
-from tokviz.view.runs import Payload
+from tokviz.view.payloads import chips
+from tokviz.view.payloads.chips import Payload
 
 BLOCK_TOKENS = 96
 TABLE_ROWS = 48
@@ -17,7 +17,7 @@ TABLE_SORTS = ("text", "id", "kind", "score")
 
 
 @dataclass(frozen=True, eq=False)
-class TokenSheet:
+class TokenBlocks:
     tokens: Tokenization
     # Words to print on some tokens, such as "template", and which tokens get each.
     tags: Mapping[str, Flags] = field(default_factory=dict)
@@ -28,12 +28,12 @@ class TokenSheet:
 
     @cached_property
     def _line_starts(self) -> Ints:
-        return runs.line_starts(self.tokens.text, self.tokens.ends)
+        return chips.line_starts(self.tokens.text, self.tokens.ends)
 
     @cached_property
     def bounds(self) -> Ints:
         starts, ends = self.tokens.starts, self.tokens.ends
-        bounds = runs.block_bounds(len(self.tokens), self._line_starts, BLOCK_TOKENS)
+        bounds = chips.block_bounds(len(self.tokens), self._line_starts, BLOCK_TOKENS)
         inner = bounds[1:-1]
         for _ in range(8):  # Move on past tokens that share a character.
             inner += (inner < len(starts) - 1) & (starts[inner] < ends[inner - 1])
@@ -50,7 +50,7 @@ class TokenSheet:
             "scores": {"sort": scores.sort, "meaning": scores.meaning, "caveat": scores.caveat},
             "notices": [*self.notices, *_losses(tokens)],
             "lowest": list(zip(ids, lowest.tolist(), blocks.tolist(), strict=True)),
-            "entries": [runs.entries(tokens, ids)],
+            "entries": [chips.entries(tokens, ids)],
             "blockCount": len(self.bounds) - 1,
             "tableRows": TABLE_ROWS,
         }
@@ -90,11 +90,11 @@ class TokenSheet:
 
     def _with_entries(self, blocks: dict[int, Payload]) -> Payload:
         ids = (id_ for block in blocks.values() for id_ in block["ids"])
-        return {"blocks": blocks, "entries": [runs.entries(self.tokens, ids)]}
+        return {"blocks": blocks, "entries": [chips.entries(self.tokens, ids)]}
 
     def _block(self, index: int) -> Payload:
         first, stop = self.bounds[index : index + 2].tolist()
-        block = runs.run(self.tokens, first, stop)
+        block = chips.run(self.tokens, first, stop)
         low, high = self._line_starts.searchsorted([first + 1, stop])
         block["lineStarts"] = (self._line_starts[low:high] - first).tolist()
         for tag, flags in self.tags.items():

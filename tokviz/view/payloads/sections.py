@@ -12,7 +12,7 @@ from tokviz.analysis.explain.replay import (
 from tokviz.core.tokenization import Tokenization
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.view.labels import label, visible
-from tokviz.view.runs import Payload
+from tokviz.view.payloads.chips import Payload
 
 _TITLES = {
     "merges": "How it was merged",

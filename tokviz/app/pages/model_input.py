@@ -8,14 +8,14 @@ import tokviz
 from tokviz import limits
 from tokviz.analysis.prompts.batches import own_pad_token
 from tokviz.analysis.prompts.chats import parse_messages
+from tokviz.app.components import pickers, token_view, widgets
+from tokviz.app.components.widgets import kept
+from tokviz.app.state.workspace import remembered
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.readers.text_files import filled_lines
-from tokviz.ui import pickers, token_view, widgets
-from tokviz.ui.widgets import kept
-from tokviz.ui.workspace import remembered
-from tokviz.view.batch_grid import grid
 from tokviz.view.exports import to_json
-from tokviz.view.token_sheet import TokenSheet
+from tokviz.view.payloads.batch_grid import grid
+from tokviz.view.payloads.tokens import TokenBlocks
 
 _DRAWN_ROWS, _DRAWN_COLUMNS = 40, 200
 _TEXTS = "I love AI\nHello\nPadding makes every row as long as the longest."
@@ -159,4 +159,4 @@ def _chat(tokenizer: Tokenizer) -> None:
         widgets.note(f"This is {chat.format}.")
         widgets.download("Export JSON", "chat.json", lambda: to_json(chat.to_dict()))
     if chat.tokens is not None and chat.from_template is not None:
-        token_view.fixed(TokenSheet(chat.tokens, {"template": chat.from_template}), key="chat")
+        token_view.fixed(TokenBlocks(chat.tokens, {"template": chat.from_template}), key="chat")

@@ -7,11 +7,11 @@ from tokviz import limits
 from tokviz.analysis.vocabulary.facts import histogram
 from tokviz.analysis.weights.embedding_table import Embeddings, checkpoint_for, weights_of
 from tokviz.analysis.weights.glitches import Glitches
+from tokviz.app.components import model_panels, pickers, widgets
+from tokviz.app.components.widgets import kept
+from tokviz.app.state.workspace import current, remember, remembered
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.sources.checkpoints import is_downloaded
-from tokviz.ui import model_panels, pickers, widgets
-from tokviz.ui.widgets import kept
-from tokviz.ui.workspace import current, remember, remembered
 from tokviz.view import charts
 
 

@@ -79,7 +79,7 @@ def batch(
         output.rows(found.rows(), format_)
     else:
         from tokviz.cli import drawing
-        from tokviz.view.batch_grid import grid
+        from tokviz.view.payloads.batch_grid import grid
 
         drawing.grid(grid(found))
         print(f"{found.padding_share:.0%} of the batch is padding.")

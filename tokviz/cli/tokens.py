@@ -29,9 +29,9 @@ def show(inputs: Inputs, tokenizer: "Tokenizer", switches: dict[str, bool], form
     tokens = tokenizer.tokenize(inputs.text(), **switches)
     if format_ == "table":
         from tokviz.cli import drawing
-        from tokviz.view.token_sheet import TokenSheet
+        from tokviz.view.payloads.tokens import TokenBlocks
 
-        drawing.tokens(TokenSheet(tokens))
+        drawing.tokens(TokenBlocks(tokens))
     elif format_ == "html":
         output.write(tokviz.to_html(tokens))
     else:
@@ -83,7 +83,7 @@ def explain(
         output.json(explanation.to_dict())
     else:
         from tokviz.cli import drawing
-        from tokviz.view.explanations import sections_for_text
+        from tokviz.view.payloads.sections import sections_for_text
 
         drawing.sections(sections_for_text(explanation))
         print("IDs:", *explanation.ids)

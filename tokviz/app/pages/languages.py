@@ -9,8 +9,9 @@ from tokviz.analysis.corpus.premiums import (
     read_translations,
     sample_translations,
 )
-from tokviz.ui import pickers, server, uploads, widgets
-from tokviz.ui.workspace import current, remembered
+from tokviz.app.components import pickers, uploads, widgets
+from tokviz.app.server import application
+from tokviz.app.state.workspace import current, remembered
 from tokviz.view import charts
 
 
@@ -69,4 +70,4 @@ def show() -> None:
         # As a file, so that what the visitor typed is still there under Text.
         workspace.mode, workspace.texts["File"] = "File", texts[language]
         workspace.upload, workspace.file_name = None, language
-        st.switch_page(server.page("compare"))
+        st.switch_page(application.page("compare"))

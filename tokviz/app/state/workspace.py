@@ -9,8 +9,8 @@ from weakref import WeakValueDictionary
 import streamlit as st
 
 from tokviz import limits
+from tokviz.app.state.samples import SAMPLES
 from tokviz.sources.catalog import DEFAULT
-from tokviz.ui.samples import SAMPLES
 
 if TYPE_CHECKING:
     from streamlit.runtime.uploaded_file_manager import UploadedFile
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tokviz.columns import Ints
     from tokviz.core.scores import Scores
     from tokviz.core.tokenizer import Tokenizer
-    from tokviz.view.document import Sheet
+    from tokviz.view.document import Blocks
 
 
 Value = TypeVar("Value")
@@ -59,7 +59,7 @@ class Workspace:
     lanes: list["Tokenizer"] = field(default_factory=list)
     comparing: bool = False
     has_problem: bool = False
-    shown: tuple[int, "Sheet | None"] = (0, None)
+    shown: tuple[int, "Blocks | None"] = (0, None)
 
     @property
     def switches(self) -> dict[str, bool]:

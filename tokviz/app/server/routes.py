@@ -11,9 +11,9 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from tokviz import limits
+from tokviz.app.state import workspace as workspaces
+from tokviz.app.state.workspace import Workspace
 from tokviz.errors import TokvizError
-from tokviz.ui import workspace as workspaces
-from tokviz.ui.workspace import Workspace
 
 PATH = "/tokviz-api"
 _MOST_BLOCKS = 16
@@ -23,7 +23,7 @@ Message = dict[str, Any]
 
 
 def _view(workspace: Workspace, message: Message) -> Message:
-    from tokviz.ui import sheets
+    from tokviz.app.state import results
 
     for edited in message["edits"].keys() & {"Text", "IDs"}:
         size = len(message["edits"][edited].encode(errors="replace"))
@@ -35,7 +35,7 @@ def _view(workspace: Workspace, message: Message) -> Message:
         "text": workspace.texts.get(mode, "") if message["needsText"] else None,
     }
     try:
-        sheet = sheets.sheet(workspace)
+        sheet = results.sheet(workspace)
     except TokvizError as error:
         workspace.has_problem = True
         return answer | {"problem": str(error)}
@@ -64,7 +64,7 @@ def _blocks(workspace: Workspace, message: Message) -> Message:
 
 
 def _explain(workspace: Workspace, message: Message) -> list[Message]:
-    from tokviz.view.explanations import sections_for_token
+    from tokviz.view.payloads.sections import sections_for_token
 
     tokens = _sheet(workspace, message).tokens
     return sections_for_token(tokens, message["position"], workspace.parse_special)

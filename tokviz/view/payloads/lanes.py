@@ -6,24 +6,24 @@ import numpy as np
 
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.columns import offsets_of
-from tokviz.view import runs
-from tokviz.view.runs import Payload
+from tokviz.view.payloads import chips
+from tokviz.view.payloads.chips import Payload
 
 # A column can't wrap, and this many tokens fit across a phone.
 COLUMN_TOKENS = 4
 BLOCK_TOKENS = 160
 
 
-class LaneSheet:
+class LaneBlocks:
     def __init__(self, comparison: Comparison) -> None:
         self.comparison = comparison
         alignment = comparison.alignment
         self._firsts, stretches = alignment.columns(COLUMN_TOKENS)
         self._differs = alignment.differs[stretches]
         self._opens = self._differs & (np.diff(stretches, prepend=-1) > 0)
-        line_starts = runs.line_starts(comparison.text, alignment.bounds[stretches + 1])
+        line_starts = chips.line_starts(comparison.text, alignment.bounds[stretches + 1])
         size = BLOCK_TOKENS // len(comparison.tokenizations)
-        self.bounds = runs.block_bounds(len(stretches), line_starts, size)
+        self.bounds = chips.block_bounds(len(stretches), line_starts, size)
 
     def head(self) -> Payload:
         lanes = self.comparison.tokenizations
@@ -47,7 +47,7 @@ class LaneSheet:
     def blocks(self, indices: Iterable[int]) -> Payload:
         blocks = {i: self._block(i) for i in indices if 0 <= i < len(self.bounds) - 1}
         entries = [
-            runs.entries(
+            chips.entries(
                 lane, (id_ for block in blocks.values() for id_ in block["runs"][n]["ids"])
             )
             for n, lane in enumerate(self.comparison.tokenizations)
@@ -59,7 +59,7 @@ class LaneSheet:
         firsts = self._firsts[:, first : stop + 1]
         lanes = zip(self.comparison.tokenizations, firsts.tolist(), strict=True)
         return {
-            "runs": [runs.run(lane, own[0], own[-1]) for lane, own in lanes],
+            "runs": [chips.run(lane, own[0], own[-1]) for lane, own in lanes],
             "cuts": (firsts - firsts[:, :1]).tolist(),
             "differs": self._differs[first:stop].tolist(),
             "opens": self._opens[first:stop].tolist(),

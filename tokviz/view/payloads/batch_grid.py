@@ -2,7 +2,7 @@
 
 from tokviz.analysis.prompts.batches import Batch
 from tokviz.view.labels import label
-from tokviz.view.runs import Payload, excerpt
+from tokviz.view.payloads.chips import Payload, excerpt
 
 
 def grid(batch: Batch, most_rows: int | None = None, most_columns: int | None = None) -> Payload:

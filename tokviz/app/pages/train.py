@@ -11,9 +11,9 @@ from tokviz.analysis.corpus.premiums import sample_translations
 from tokviz.analysis.training import backends
 from tokviz.analysis.training import train as training
 from tokviz.analysis.training.train import Trained
-from tokviz.ui import pickers, token_view, uploads, widgets
-from tokviz.ui.widgets import kept
-from tokviz.ui.workspace import current, remembered
+from tokviz.app.components import pickers, token_view, uploads, widgets
+from tokviz.app.components.widgets import kept
+from tokviz.app.state.workspace import current, remembered
 from tokviz.view.labels import label
 
 _LESSON = "low low low lower lowest newer newest\n"

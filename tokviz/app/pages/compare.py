@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from tokviz.ui import pickers, sheets, token_view, widgets
-from tokviz.ui.workspace import current
+from tokviz.app.components import pickers, token_view, widgets
+from tokviz.app.state import results
+from tokviz.app.state.workspace import current
 from tokviz.view.document import to_html
 
 
@@ -16,8 +17,8 @@ def show() -> None:
             token_view.switches()
         widgets.export(
             "comparison",
-            lambda: sheets.comparison(workspace).rows(),
-            lambda: to_html(sheets.comparison(workspace)),
+            lambda: results.comparison(workspace).rows(),
+            lambda: to_html(results.comparison(workspace)),
             disabled=workspace.has_problem,
         )
     token_view.live(tokenizers, comparing=True)

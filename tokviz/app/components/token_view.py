@@ -7,12 +7,13 @@ from typing import Any
 import streamlit as st
 
 from tokviz import limits
+from tokviz.app.components import widgets
+from tokviz.app.server import routes
+from tokviz.app.state.samples import SAMPLES
+from tokviz.app.state.workspace import bound, current
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.ui import routes, widgets
-from tokviz.ui.samples import SAMPLES
-from tokviz.ui.workspace import bound, current
 from tokviz.view import document
-from tokviz.view.runs import Payload
+from tokviz.view.payloads.chips import Payload
 
 _PLACEHOLDERS = {"Text": "Type or paste text", "IDs": "Paste IDs: 1 2, [1, 2] or tensor([[1, 2]])"}
 
@@ -27,7 +28,7 @@ def _mount(data: Payload, **arguments: Any) -> None:
     _component()(data=json.dumps(data).encode(), **arguments)
 
 
-def fixed(content: document.Sheet | Payload, key: str | None = None) -> None:
+def fixed(content: document.Blocks | Payload, key: str | None = None) -> None:
     payload = (
         content if isinstance(content, dict) else document.embed(content, limits.EMBEDDED_BLOCKS)
     )

@@ -6,14 +6,15 @@ from typing import Any
 import streamlit as st
 
 from tokviz import limits
+from tokviz.app.components import widgets
+from tokviz.app.state import start_up
+from tokviz.app.state.workspace import Workspace, bound, current, remember
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.patterns import PATTERNS
 from tokviz.errors import TokvizError
 from tokviz.loading import load_files, load_named
 from tokviz.sources.catalog import DEFAULT, OFFLINE_DEFAULT, entries
 from tokviz.sources.folders import local_names
-from tokviz.ui import start_up, widgets
-from tokviz.ui.workspace import Workspace, bound, current, remember
 
 _TYPE_ONE = "Choose, or type a model name or Hub ID"
 

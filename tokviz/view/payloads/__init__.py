@@ -1,0 +1,1 @@
+"""What the token view is given to draw."""
