@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from benchmarks import harness
-from tests.browser.steps import expect_tokens
+from tests.app.steps import expect_tokens
 from tokviz.app.state.samples import SAMPLES
 
 

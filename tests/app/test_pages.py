@@ -5,7 +5,7 @@ import tokenizers
 from playwright.sync_api import expect
 
 import tokviz
-from tests.browser.steps import choose, commit, downloaded, expect_tokens, go_to, settle, upload
+from tests.app.steps import choose, commit, downloaded, expect_tokens, go_to, settle, upload
 from tests.support import load, shared
 
 

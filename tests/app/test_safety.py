@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import tokviz
 from benchmarks import harness
-from tests.browser.steps import expect_tokens, go_to, settle, upload_tokenizer
+from tests.app.steps import expect_tokens, go_to, settle, upload_tokenizer
 from tests.support import file_of
 from tokviz import limits
 from tokviz.app.state.samples import SAMPLES

@@ -3,7 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from benchmarks import harness
-from tests.browser.steps import (
+from tests.app.steps import (
     choose,
     downloaded,
     drawn_ids,
