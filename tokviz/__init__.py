@@ -6,6 +6,10 @@ Names are imported on first use, so that `import tokviz` and `tokviz --help` are
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tokviz.display import Displayable
+
+__version__ = "0.2.0"
+
 if TYPE_CHECKING:
     from tokviz.analysis.chunks.budget import split as split
     from tokviz.analysis.chunks.budget import truncate as truncate
@@ -26,7 +30,7 @@ if TYPE_CHECKING:
     from tokviz.analysis.weights.glitches import glitches as glitches
     from tokviz.analysis.weights.language_models import LanguageModel as LanguageModel
     from tokviz.analysis.weights.language_models import embed_texts as embed_texts
-    from tokviz.core.tokenization import Tokenization as Tokenization
+    from tokviz.core.tokenizer import Tokenization as Tokenization
     from tokviz.core.tokenizer import Tokenizer as Tokenizer
     from tokviz.core.vocabulary import Vocabulary as Vocabulary
     from tokviz.errors import TokvizError as TokvizError
@@ -59,7 +63,7 @@ _MODULES = {
     "search": "analysis.vocabulary.search",
     "TokvizError": "errors",
     "load": "loading",
-    "Tokenization": "core.tokenization",
+    "Tokenization": "core.tokenizer",
     "Tokenizer": "core.tokenizer",
     "to_html": "view.document",
     "Vocabulary": "core.vocabulary",
@@ -71,6 +75,15 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'tokviz' has no attribute {name!r}")
     return getattr(import_module(f"tokviz.{_MODULES[name]}"), name)
+
+
+def _draw(result: Displayable) -> str:
+    from tokviz.view.notebook import html_of
+
+    return html_of(result)
+
+
+Displayable.draw = _draw
 
 
 def __dir__() -> list[str]:

@@ -14,9 +14,9 @@ from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines import formats
 from tokviz.engines.base import Engine
 from tokviz.errors import TokvizError
+from tokviz.progress import Progress
 from tokviz.sources import catalog_files
 from tokviz.sources.catalog import DEFAULT, entries, find_entry, unknown_name
-from tokviz.sources.download import Progress
 from tokviz.sources.folders import local_names, may_be_tokenizer, models_folder
 from tokviz.sources.hub import TOKENIZER_FILES, Repo
 from tokviz.sources.origin import Origin

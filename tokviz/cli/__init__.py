@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import click
 
+from tokviz import __version__
 from tokviz.cli import corpus, counting, prompts, tokenizers, tokens, weights
 from tokviz.errors import TokvizError
 from tokviz.view.labels import harmless
@@ -49,7 +50,7 @@ def serve(
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="tokviz")
+@click.version_option(__version__, message="tokviz %(version)s")
 @click.pass_context
 def tokviz(context: click.Context) -> None:
     """See how language models split text. With no command, start the app.

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from rich.console import Console
 
-    from tokviz.sources.download import Progress
+    from tokviz.progress import Progress
 
 _TOKEN_COLUMNS = ("text", "piece", "word", "said")
 

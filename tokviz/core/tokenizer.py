@@ -1,90 +1,35 @@
-"""The tokenizer that `load` returns: the same calls and switches over every engine."""
+"""The tokenizer that `load` returns, and the tokens that it makes of a text."""
 
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tokviz.columns import Ints, code_points, offsets_of
+from tokviz.columns import Floats, Ints, code_points, offsets_of
+from tokviz.core.encoder import Encoder
 from tokviz.core.fast import by_words
-from tokviz.core.fast.parts import Part, Result, cut_into_parts, in_order
-from tokviz.core.tokenization import Tokenization
-from tokviz.core.vocabulary import Vocabulary
-from tokviz.engines.base import Engine
-from tokviz.errors import reported_as
-from tokviz.sources.origin import Origin
+from tokviz.core.fast.spans import IS_WHITESPACE
+from tokviz.core.scores import Scores
+from tokviz.display import Displayable
+from tokviz.engines.base import Kind
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-class Tokenizer:
+class Tokenizer(Encoder):
     """A loaded tokenizer. It never changes, so threads can share it.
 
     `add_special` adds what the model expects around a text, such as BOS. `parse_special` reads a
     typed `<|endoftext|>` as that token rather than as text.
     """
 
-    def __init__(self, name: str, engine: Engine, origin: Origin) -> None:
-        self.name = name
-        self.engine = engine
-        self.origin = origin
-        self._identity = os.urandom(16)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _received, (self._identity, self.name, *self.engine.__reduce__(), self.origin)
-
-    def __repr__(self) -> str:
-        return f"<Tokenizer {self.name}: {self.description}>"
-
-    @property
-    def label(self) -> str:
-        """The name to show to people."""
-        return self.origin.entry.label if self.origin.entry else self.name
-
-    @property
-    def description(self) -> str:
-        engine = self.engine
-        return (
-            f"{engine.library} {engine.algorithm} · {len(self.vocabulary):,} entries · "
-            f"scores are {engine.score_sort}"
-        )
-
-    @cached_property
-    def vocabulary(self) -> Vocabulary:
-        with reported_as(f"{self.name}'s vocabulary is damaged. Download or copy it again."):
-            return Vocabulary(self.name, self.engine)
-
-    def encode(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> Ints:
-        """The IDs of `text`."""
-        parts = self.encode_stream([text], add_special=add_special, parse_special=parse_special)
-        return np.concatenate(list(parts), dtype=np.int32)
-
-    def encode_stream(
-        self, pieces: Iterable[str], *, add_special: bool = False, parse_special: bool = False
-    ) -> Iterator[Ints]:
-        """The IDs of one text that arrives in `pieces`, cut anywhere, a part at a time."""
-        prefix, suffix = self._added(add_special)
-        yield prefix
-        yield from self._each(by_words.encode_ids, self.parts(pieces), parse_special)
-        yield suffix
-
-    def count(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> int:
-        """The number of tokens in `text`."""
-        return sum(self.count_stream([text], add_special=add_special, parse_special=parse_special))
-
-    def count_stream(
-        self, pieces: Iterable[str], *, add_special: bool = False, parse_special: bool = False
-    ) -> Iterator[int]:
-        """Counts that add up to that of one text, which arrives in `pieces`, cut anywhere."""
-        yield sum(map(len, self._added(add_special)))
-        yield from self._each(by_words.count_ids, self.parts(pieces), parse_special)
-
     def tokenize(
         self, text: str, *, add_special: bool = False, parse_special: bool = False
-    ) -> Tokenization:
+    ) -> "Tokenization":
         """The tokens of `text`, with their spans and scores."""
         scores = self.vocabulary.scores
         parts = list(self.parts([text]))
@@ -98,17 +43,7 @@ class Tokenizer:
             starts, ends = (np.concatenate([before, span, after]) for span in (starts, ends))
         return Tokenization(self, text, ids, starts, ends, scores, body, verbatim)
 
-    def decode(self, ids: ArrayLike) -> str:
-        """The text of `ids`, with special tokens spelled out.
-
-        This can lose data: bytes that form no whole character become U+FFFD, and whatever the
-        tokenizer normalized or didn't know stays changed.
-        """
-        checked = self.vocabulary.check_ids(ids)
-        with reported_as(f"{self.name} can't decode these IDs."):
-            return self.engine.decode(checked)
-
-    def from_ids(self, ids: ArrayLike) -> Tokenization:
+    def from_ids(self, ids: ArrayLike) -> "Tokenization":
         """Exactly these IDs as tokens, over the text that they spell."""
         checked = self.vocabulary.check_ids(ids)
         spellings = self.engine.word_spellings
@@ -127,45 +62,94 @@ class Tokenizer:
         scores = self.vocabulary.scores
         return Tokenization(self, text, checked, starts, ends, scores, slice(None), verbatim=False)
 
-    def find_special(self, text: str) -> str | None:
-        """The first special token that `text` spells, if any."""
-        match = self.engine.special_pattern.search(text)
-        return match.group() if match else None
 
-    def parts(self, pieces: Iterable[Any]) -> Iterator[Part]:
-        """One text, given as pieces cut anywhere, as parts that can be encoded independently."""
-        return cut_into_parts(self.engine, pieces)
+def count_words(text: str) -> int:
+    """Runs of characters between whitespace."""
+    spaces = IS_WHITESPACE[code_points(" " + text)]
+    return int(np.count_nonzero(spaces[:-1] > spaces[1:]))
 
-    def _each(
-        self,
-        encode: Callable[[Engine, Part, bool], Result],
-        parts: Iterable[Part],
-        parse_special: bool,
-    ) -> Iterator[Result]:
-        def work(part: Part) -> Result:
-            with self.engine_errors():
-                return encode(self.engine, part, parse_special)
 
-        return in_order(work, parts)
+@dataclass(frozen=True, eq=False, repr=False)
+class Tokenization(Displayable):
+    """Token `i` has ID `ids[i]` and covers `text[starts[i]:ends[i]]`."""
 
-    def _added(self, add_special: bool) -> tuple[Ints, Ints]:
-        prefix, suffix = (self.engine.prefix, self.engine.suffix) if add_special else ((), ())
-        return np.array(prefix, np.int32), np.array(suffix, np.int32)
+    tokenizer: Tokenizer
+    text: str
+    ids: Ints
+    starts: Ints
+    ends: Ints
+    scores: Scores
+    # The tokens that came from the text, rather than from `add_special`.
+    body: slice
+    # Whether those are known to spell the text byte for byte.
+    verbatim: bool
 
-    def engine_errors(self) -> AbstractContextManager[None]:
-        """A context for calls to the engine, which may panic on an extreme text."""
-        return reported_as(
-            f"{self.name}'s engine gave up on this text. If it has a very long run of whitespace "
-            "or of one character, shorten that."
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        shown = [repr(self.tokenizer.vocabulary.text(id_)) for id_ in self.ids[:12]]
+        tokens = " ".join(shown + ["…"] * (len(self) > len(shown)))
+        return f"<Tokenization by {self.tokenizer.name}, {len(self):,} tokens: {tokens}>"
+
+    @property
+    def normalized(self) -> Floats:
+        """Each token's min-max normalized score, or NaN where it has none."""
+        return self.scores.normalized[self.ids]
+
+    @property
+    def characters_per_token(self) -> float:
+        return len(self.text) / len(self) if len(self) else 0.0
+
+    @property
+    def unknowns(self) -> int:
+        return int(np.count_nonzero(self.tokenizer.vocabulary.kinds[self.ids] == Kind.UNKNOWN))
+
+    @property
+    def byte_fallbacks(self) -> int:
+        return int(np.count_nonzero(self.tokenizer.vocabulary.fallback[self.ids]))
+
+    @cached_property
+    def round_trips(self) -> bool:
+        """Whether decoding the tokens gives the text back."""
+        ids = self.ids[self.body]
+        # The start usually settles it, without decoding a long text.
+        opening = self.tokenizer.decode(ids[:200])
+        if len(ids) <= 200:
+            return opening == self.text
+        if not self.text.startswith(opening[: len(opening) // 2].partition("\ufffd")[0]):
+            return False
+        return self.verbatim or self.tokenizer.decode(ids) == self.text
+
+    def totals(self) -> dict[str, float]:
+        return {
+            "tokens": len(self),
+            "characters": len(self.text),
+            "words": count_words(self.text),
+            "bytes": len(self.text.encode()),
+            "characters_per_token": self.characters_per_token,
+        }
+
+    def lowest(self, count: int = 5) -> Ints:
+        """Where each of the lowest-scoring distinct tokens first appears, lowest first.
+
+        Single characters that BPE lists last are left out: their scores say nothing of rarity.
+        """
+        present = np.zeros(len(self.scores.raw), bool)
+        present[self.ids] = True
+        ids = np.flatnonzero(present)
+        ids = ids[
+            self.scores.learned[ids] & (self.tokenizer.vocabulary.kinds[ids] != Kind.CHARACTER)
+        ]
+        lowest = ids[np.argsort(self.scores.raw[ids], kind="stable")[:count]]
+        return np.array([np.argmax(self.ids == id_) for id_ in lowest], np.int64)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each token."""
+        frame = self.tokenizer.vocabulary.to_frame(self.ids)
+        return frame.assign(
+            score=self.scores.raw[self.ids],
+            normalized=self.normalized,
+            start=self.starts.astype(np.int64),
+            end=self.ends.astype(np.int64),
         )
-
-
-_last_received: dict[bytes, Tokenizer] = {}
-
-
-def _received(identity: bytes, name: str, build: Any, arguments: Any, origin: Origin) -> Tokenizer:
-    """An executor's worker is sent the tokenizer with every job, and builds it once."""
-    if (tokenizer := _last_received.get(identity)) is None:
-        _last_received.clear()
-        tokenizer = _last_received[identity] = Tokenizer(name, build(*arguments), origin)
-    return tokenizer

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tokviz.columns import ByteColumn, Floats, Ints
-from tokviz.engines.mechanics import Rules
+from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.seams import Seams
 
 THREADS = os.cpu_count() or 1
@@ -102,7 +102,7 @@ class Engine(ABC):
         """Where text can be cut without changing its IDs. None where that isn't known."""
 
     @abstractmethod
-    def read_rules(self) -> Rules: ...
+    def read_mechanics(self) -> Mechanics: ...
 
     def segments(self, text: str, parse_special: bool) -> Iterator[tuple[str, int | None]]:
         """Ordinary stretches of `text`, and its special tokens with their IDs."""
@@ -150,8 +150,8 @@ class Engine(ABC):
         return self.find_seams()
 
     @cached_property
-    def rules(self) -> Rules:
-        return self.read_rules()
+    def mechanics(self) -> Mechanics:
+        return self.read_mechanics()
 
     @cached_property
     def special_pattern(self) -> re.Pattern[str]:

@@ -19,7 +19,7 @@ class Word(NamedTuple):
     reserved_id: int | None = None
 
 
-class Rules(ABC):
+class Mechanics(ABC):
     # A few words on what each stage is. Empty where there is no such stage.
     normalizer = ""
     pre_tokenizer = ""

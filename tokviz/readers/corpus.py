@@ -12,9 +12,9 @@ from typing import IO, Any
 
 from tokviz import limits
 from tokviz.errors import TokvizError
+from tokviz.progress import Progress
 from tokviz.readers.rows import TableReader
 from tokviz.readers.text_files import is_binary, join_within, open_file, read_text, walk
-from tokviz.sources.download import Progress
 
 # A whole text, or one that arrives in pieces.
 Document = str | Iterator[str]

@@ -9,8 +9,9 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tokviz.errors import TokvizError
+from tokviz.progress import Progress
 from tokviz.sources.catalog import Entry, entries
-from tokviz.sources.download import Progress, RefusedError, download
+from tokviz.sources.download import RefusedError, download
 from tokviz.sources.folders import cache_folder, local_names, model_files, models_folder
 from tokviz.sources.hub import Repo
 

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from tokviz import limits
 from tokviz.errors import TokvizError, reported_as
-from tokviz.sources.download import Progress, RefusedError, atomic_file, receive
+from tokviz.progress import Progress
+from tokviz.sources.download import RefusedError, atomic_file, receive
 from tokviz.sources.hub import Repo
 
 _INPUT = re.compile(

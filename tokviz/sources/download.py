@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -13,9 +13,7 @@ from urllib.parse import urlsplit
 
 from tokviz import limits
 from tokviz.errors import TokvizError
-
-# Called with the bytes received so far, and the total if the server gave one.
-Progress = Callable[[int, int | None], None]
+from tokviz.progress import Progress
 
 _CACHE_ADVICE = "Free some space, or set TOKVIZ_CACHE to a folder that you can write to."
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tokviz.errors import TokvizError
-from tokviz.sources.download import Progress, RefusedError, atomic_file, download
+from tokviz.progress import Progress
+from tokviz.sources.download import RefusedError, atomic_file, download
 from tokviz.sources.folders import cache_folder
 
 _HUB_ID = re.compile(r"(\w[\w.-]{0,95}/\w[\w.-]{0,95})(?:@(\w[\w.-]{0,95}))?", re.ASCII)

@@ -6,9 +6,8 @@ import re
 from functools import cache
 from pathlib import Path
 
-from tokviz import limits
 from tokviz.analysis.compare.comparison import Comparison
-from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenization
 from tokviz.view.payloads.chips import Payload
 from tokviz.view.payloads.lanes import LaneBlocks
 from tokviz.view.payloads.tokens import TABLE_SORTS, TokenBlocks
@@ -77,12 +76,4 @@ def to_html(result: Tokenization | Comparison, *, most_blocks: int | None = None
         styles=styles(),
         script=script(),
         payload=payload.replace("<", "\\u003c"),
-    )
-
-
-def notebook_html(result: Tokenization | Comparison) -> str:
-    """The page in a frame, which keeps its styles and the notebook's apart."""
-    page = html.escape(to_html(result, most_blocks=limits.EMBEDDED_BLOCKS))
-    return (
-        f'<iframe title="Tokens" srcdoc="{page}" style="width:100%;height:420px;border:0"></iframe>'
     )

@@ -14,7 +14,7 @@ import tokviz
 from tests.support import OTHER_SHAPES, cut_everywhere, load, shared, texts
 from tokviz import limits
 from tokviz.analysis.corpus.figures import renyi_efficiency
-from tokviz.core.tokenization import count_words
+from tokviz.core.tokenizer import count_words
 
 DOCUMENTS = ["Hello, world", 'Two\r\nlines; "quoted"', "Grüße"]
 ROWS = '1,"Hello, world"\n2,"Two\r\nlines; ""quoted"""\n3,Grüße\n'

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tokviz.core.tokenization import Tokenization
-from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.loading import load
 

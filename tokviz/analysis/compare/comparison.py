@@ -9,7 +9,8 @@ import numpy as np
 
 from tokviz import limits
 from tokviz.columns import Flags, Ints, ranges
-from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenization
+from tokviz.display import Displayable
 from tokviz.errors import TokvizError
 from tokviz.loading import load_all
 
@@ -40,19 +41,13 @@ class Alignment(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
+class Comparison(Displayable):
     text: str
     tokenizations: list[Tokenization]
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{lane.tokenizer.name} {len(lane):,}" for lane in self.tokenizations)
         return f"<Comparison, in tokens: {counts}>"
-
-    def _repr_html_(self) -> str:
-        # Jupyter looks for this method here, so this import runs against the layers.
-        from tokviz.view.document import notebook_html
-
-        return notebook_html(self)
 
     def rows(self) -> list[dict[str, Any]]:
         fewest = min(map(len, self.tokenizations))

@@ -14,8 +14,8 @@ from tokviz.core.fast.parts import Part, in_order, size_of
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.loading import load
+from tokviz.progress import Progress
 from tokviz.readers.corpus import Corpus, Document
-from tokviz.sources.download import Progress
 
 # What a document costs beyond its text, so that a job of tiny ones stays small too.
 _OVERHEAD_BYTES = 50

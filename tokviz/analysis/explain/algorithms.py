@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tokviz.engines.mechanics import Rules
+from tokviz.engines.mechanics import Mechanics
 
 
 class Merge(NamedTuple):
@@ -12,19 +12,19 @@ class Merge(NamedTuple):
     position: int
 
 
-def byte_pair_merges(symbols: list[str], rules: Rules) -> list[Merge]:
+def byte_pair_merges(symbols: list[str], mechanics: Mechanics) -> list[Merge]:
     """Merge the neighbours with the lowest rank, leftmost first, until none can merge.
 
     l o w e r -> l o w er -> lo w er -> low er
     """
     pieces, steps = symbols, []
-    options = list(map(rules.merge, pieces, pieces[1:]))
+    options = list(map(mechanics.merge, pieces, pieces[1:]))
     while possible := [(option[0], at, option[1]) for at, option in enumerate(options) if option]:
         rank, at, made = min(possible)
         pieces = [*pieces[:at], made, *pieces[at + 2 :]]
         steps.append(Merge(rank, pieces, at))
         changed = pieces[max(at - 1, 0) : at + 2]
-        options[max(at - 1, 0) : at + 2] = map(rules.merge, changed, changed[1:])
+        options[max(at - 1, 0) : at + 2] = map(mechanics.merge, changed, changed[1:])
     return steps
 
 
@@ -41,18 +41,18 @@ class Path(NamedTuple):
     edges: tuple[Edge, ...]
 
 
-def lattice(word: str, rules: Rules, parse_special: bool) -> list[Edge]:
+def lattice(word: str, mechanics: Mechanics, parse_special: bool) -> list[Edge]:
     """Every piece that occurs in `word`. A character that none spells alone is an unknown."""
     edges = []
     for start in range(len(word)):
-        for end in range(start + 1, min(start + max(rules.longest_piece, 1), len(word)) + 1):
-            score = rules.score(word[start:end], parse_special)
+        for end in range(start + 1, min(start + max(mechanics.longest_piece, 1), len(word)) + 1):
+            score = mechanics.score(word[start:end], parse_special)
             if score is not None or end == start + 1:
-                edges.append(Edge(start, end, rules.unknown_score if score is None else score))
+                edges.append(Edge(start, end, mechanics.unknown_score if score is None else score))
     return edges
 
 
-def best_paths(edges: list[Edge], rules: Rules, before: float, count: int) -> list[Path]:
+def best_paths(edges: list[Edge], mechanics: Mechanics, before: float, count: int) -> list[Path]:
     """The `count` ways through a lattice whose scores add up to the most (Viterbi's algorithm).
 
     `before` is the score that each path starts with. Of equal paths, the first found wins.
@@ -60,7 +60,7 @@ def best_paths(edges: list[Edge], rules: Rules, before: float, count: int) -> li
     reaching = {0: [Path(before, ())]}
     for edge in edges:
         longer = [
-            Path(rules.add(p.score, edge.score), (*p.edges, edge)) for p in reaching[edge.start]
+            Path(mechanics.add(p.score, edge.score), (*p.edges, edge)) for p in reaching[edge.start]
         ]
         paths = reaching.get(edge.end, []) + longer
         reaching[edge.end] = sorted(paths, key=lambda path: -path.score)[:count]
@@ -73,16 +73,16 @@ class Match(NamedTuple):
     piece: str | None
 
 
-def longest_matches(word: str, rules: Rules) -> list[Match]:
+def longest_matches(word: str, mechanics: Mechanics) -> list[Match]:
     """Take the longest entry that starts the word, then the longest that continues it, and so on.
 
     unaffable -> un ##aff ##able. It never goes back, so one dead end loses the whole word.
     """
     matches: list[Match] = []
     while word:
-        mark = rules.continuation if matches else ""
+        mark = mechanics.continuation if matches else ""
         ends = (
-            end for end in range(len(word), 0, -1) if rules.id_of(mark + word[:end]) is not None
+            end for end in range(len(word), 0, -1) if mechanics.id_of(mark + word[:end]) is not None
         )
         end = next(ends, 0)
         matches.append(Match(word, mark + word[:end] if end else None))

@@ -9,9 +9,8 @@ import numpy as np
 
 from tokviz import limits
 from tokviz.analysis.explain import algorithms
-from tokviz.core.tokenization import Tokenization
-from tokviz.core.tokenizer import Tokenizer
-from tokviz.engines.mechanics import Rules, Word
+from tokviz.core.tokenizer import Tokenization, Tokenizer
+from tokviz.engines.mechanics import Mechanics, Word
 from tokviz.errors import TokvizError
 from tokviz.loading import load
 
@@ -57,10 +56,10 @@ class Explanation:
         return {
             "tokenizer": self.tokenizer.name,
             "text": self.text,
-            "normalizer": engine.rules.normalizer,
+            "normalizer": engine.mechanics.normalizer,
             "normalized": self.normalized,
             "changes": self.changes,
-            "pre_tokenizer": engine.rules.pre_tokenizer,
+            "pre_tokenizer": engine.mechanics.pre_tokenizer,
             "model": engine.algorithm,
             "words": list(map(asdict, self.words)),
             "post_processor": {"before": engine.prefix, "after": engine.suffix},
@@ -79,7 +78,7 @@ def changes_between(text: str, normalized: str) -> list[tuple[str, str]]:
 class _Replayer:
     def __init__(self, tokenizer: Tokenizer, parse_special: bool) -> None:
         self._tokenizer, self._parse_special = tokenizer, parse_special
-        self._rules: Rules = tokenizer.engine.rules
+        self._mechanics: Mechanics = tokenizer.engine.mechanics
         # SentencePiece adds scores up along the whole text, which changes how they round.
         self._total = 0.0
 
@@ -98,37 +97,37 @@ class _Replayer:
         return methods.get(self._tokenizer.engine.algorithm, self._lookup)(word.text)
 
     def _result(self, word: str, method: str, pieces: list[str], **details: Any) -> WordReplay:
-        ids = self._rules.ids(pieces)
+        ids = self._mechanics.ids(pieces)
         spellings = [self._tokenizer.vocabulary.spellings[id_] for id_ in ids]
-        return WordReplay(self._rules.spell(word), method, ids, spellings, **details)
+        return WordReplay(self._mechanics.spell(word), method, ids, spellings, **details)
 
     def _spell(self, pieces: list[str]) -> list[bytes]:
-        return list(map(self._rules.spell, pieces))
+        return list(map(self._mechanics.spell, pieces))
 
     def _lookup(self, word: str) -> WordReplay:
         return self._result(word, "lookup", [word], note="This model only looks whole words up.")
 
     def _merges(self, word: str) -> WordReplay:
-        rules, symbols = self._rules, self._rules.symbols(word)
-        merges = algorithms.byte_pair_merges(symbols, rules)
+        mechanics, symbols = self._mechanics, self._mechanics.symbols(word)
+        merges = algorithms.byte_pair_merges(symbols, mechanics)
         pieces = merges[-1].pieces if merges else symbols
         steps = [
             {"rank": int(rank), "pieces": self._spell(after), "merged": position}
             for rank, after, position in merges
         ]
-        if rules.looks_up_words and len(symbols) > 1 and rules.id_of(word) is not None:
+        if mechanics.looks_up_words and len(symbols) > 1 and mechanics.id_of(word) is not None:
             same = "Merging reaches it too." if pieces == [word] else "Merging would not reach it."
             note = f"The whole word is in the vocabulary, so the engine looks it up. {same}"
             return self._result(word, "lookup", [word], steps=steps, note=note)
         note = "" if merges else "No merge applies."
-        if any(rules.id_of(piece) is None for piece in pieces):
+        if any(mechanics.id_of(piece) is None for piece in pieces):
             note += " The vocabulary lacks a character, which becomes its bytes or unknown."
         return self._result(word, "merges", pieces, steps=steps, note=note.strip())
 
     def _lattice(self, word: str) -> WordReplay:
-        edges = algorithms.lattice(word, self._rules, self._parse_special)
-        paths = algorithms.best_paths(edges, self._rules, self._total, _PATHS)
-        if self._rules.sums_across_words:
+        edges = algorithms.lattice(word, self._mechanics, self._parse_special)
+        paths = algorithms.best_paths(edges, self._mechanics, self._total, _PATHS)
+        if self._mechanics.sums_across_words:
             self._total = paths[0].score
         splits = [[word[edge.start : edge.end] for edge in path.edges] for path in paths]
         steps = [
@@ -141,7 +140,7 @@ class _Replayer:
         lattice = [
             edge._asdict()
             | {
-                "piece": self._rules.spell(word[edge.start : edge.end]),
+                "piece": self._mechanics.spell(word[edge.start : edge.end]),
                 "chosen": edge in paths[0].edges,
             }
             for edge in edges
@@ -149,11 +148,11 @@ class _Replayer:
         return self._result(word, "lattice", splits[0], steps=steps, lattice=lattice)
 
     def _matches(self, word: str) -> WordReplay:
-        rules = self._rules
-        if len(word) > rules.longest_word:
-            note = f"A word of over {rules.longest_word} characters is unknown without being tried."
+        mechanics = self._mechanics
+        if len(word) > mechanics.longest_word:
+            note = f"A word of over {mechanics.longest_word} characters is unknown without being tried."
             return self._result(word, "longest match", [""], note=note)
-        matches = algorithms.longest_matches(word, rules)
+        matches = algorithms.longest_matches(word, mechanics)
         steps = [match._asdict() for match in matches]
         if matches[-1].piece is None:
             note = f"No entry fits {matches[-1].rest[0]!r} there, so the whole word is unknown."
@@ -172,7 +171,7 @@ def explain(
     engine = tokenizer.engine
     with tokenizer.engine_errors():
         replayer = _Replayer(tokenizer, parse_special)
-        words = list(map(replayer.replay, engine.rules.words(text, parse_special)))
+        words = list(map(replayer.replay, engine.mechanics.words(text, parse_special)))
     ids = [id_ for word in words for id_ in word.ids]
     if add_special:
         ids = [*engine.prefix, *ids, *engine.suffix]
@@ -181,7 +180,7 @@ def explain(
             f"{tokenizer.name} does something to this text that tokviz can't replay, so no "
             "explanation is shown. Its tokens and IDs come from the engine, and are exact."
         )
-    return Explanation(tokenizer, text, engine.rules.normalize(text), words, ids)
+    return Explanation(tokenizer, text, engine.mechanics.normalize(text), words, ids)
 
 
 def explain_token(

@@ -9,8 +9,7 @@ import numpy as np
 from tokviz import limits
 from tokviz.analysis.prompts.chat_formats import Message, chat_format
 from tokviz.columns import Flags
-from tokviz.core.tokenization import Tokenization
-from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
 

@@ -17,9 +17,10 @@ from tokviz.core.fast.parts import size_of
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load_files
+from tokviz.progress import Progress
 from tokviz.sources.catalog import entries
 from tokviz.sources.catalog_files import local_file
-from tokviz.sources.download import Progress, atomic_file
+from tokviz.sources.download import atomic_file
 
 ALGORITHMS = tuple(backends.SPECIAL_TOKENS)
 _RIVALS = ("gemini-1.5", "o200k_base", "gpt2", "llama-3", "mistral-v3")

@@ -14,8 +14,8 @@ from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import UNASSIGNED, Kind
 from tokviz.errors import TokvizError
 from tokviz.loading import load
+from tokviz.progress import Progress
 from tokviz.sources.checkpoints import Checkpoint, find_checkpoint
-from tokviz.sources.download import Progress
 from tokviz.sources.hub import Repo
 
 Vectors = NDArray[np.float32]

@@ -13,7 +13,7 @@ import numpy as np
 from tokviz import limits
 from tokviz.analysis.weights.embedding_table import Vectors, Weights, check_rows, unit, weights_of
 from tokviz.columns import Flags, Floats
-from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenization
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
 

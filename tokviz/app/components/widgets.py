@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-    from tokviz.sources.download import Progress
+    from tokviz.progress import Progress
 
 # The library's messages name the command's flags. Here they name the page's controls instead.
 _CONTROLS = {

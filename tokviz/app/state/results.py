@@ -7,7 +7,7 @@ import numpy as np
 from tokviz.analysis.chunks.budget import budget_end
 from tokviz.analysis.compare.comparison import Comparison, compare
 from tokviz.app.state.workspace import Workspace
-from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenization
 from tokviz.readers.id_lists import parse_ids
 from tokviz.view.document import Blocks
 from tokviz.view.payloads.lanes import LaneBlocks

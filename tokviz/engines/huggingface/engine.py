@@ -14,7 +14,7 @@ from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import THREADS, Engine, Entries, Kind, Located, ScoreSort, Slot
 from tokviz.engines.huggingface.entries import read_entries, unknown_id
 from tokviz.engines.huggingface.pipeline import Pipeline
-from tokviz.engines.mechanics import Rules
+from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.seams import Seams
 
 _ALGORITHMS = {
@@ -202,10 +202,10 @@ class HuggingFaceEngine(Engine):
         self.unknown_id = unknown_id(self.tokenizer, lambda: model)
         return read_entries(model, self.algorithm, self.added, self.unknown_id, self.pipeline)
 
-    def read_rules(self) -> Rules:
-        from tokviz.engines.huggingface.mechanics import HuggingFaceRules
+    def read_mechanics(self) -> Mechanics:
+        from tokviz.engines.huggingface.mechanics import HuggingFaceMechanics
 
-        return HuggingFaceRules(self)
+        return HuggingFaceMechanics(self, self.tokenizer, self.pipeline, self.read_model())
 
     def find_seams(self) -> Seams | None:
         return self.pipeline.find_seams()

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tokenizers import Tokenizer, models, pre_tokenizers
 
-from tokviz.engines.huggingface.entries import from_byte_level, merges
-from tokviz.engines.mechanics import Rules, Word, word_cutter
-
-if TYPE_CHECKING:
-    from tokviz.engines.huggingface.engine import HuggingFaceEngine
+from tokviz.engines.base import Engine
+from tokviz.engines.huggingface.entries import from_byte_level, merges, unknown_id
+from tokviz.engines.huggingface.pipeline import Pipeline
+from tokviz.engines.mechanics import Mechanics, Word, word_cutter
 
 _UNKNOWN_PENALTY = 10.0
 
@@ -24,9 +23,12 @@ class _Recorder:
         self.splits = text.get_splits()
 
 
-class HuggingFaceRules(Rules):
-    def __init__(self, engine: "HuggingFaceEngine") -> None:
-        self._engine, model, pipeline = engine, engine.read_model(), engine.pipeline
+class HuggingFaceMechanics(Mechanics):
+    def __init__(
+        self, engine: Engine, tokenizer: Tokenizer, pipeline: Pipeline, model: dict[str, Any]
+    ) -> None:
+        self._engine, self._tokenizer, self._pipeline = engine, tokenizer, pipeline
+        self._unknown_id = unknown_id(tokenizer, lambda: model)
         self.normalizer = ", ".join(step["type"] for step in pipeline.normalizers)
         self.pre_tokenizer = ", ".join(step["type"] for step in pipeline.pre_tokenizers)
         self.looks_up_words = bool(model.get("ignore_merges"))
@@ -48,17 +50,17 @@ class HuggingFaceRules(Rules):
         self._cut = word_cutter(self._ids) if can_cut else lambda word: iter([word])
 
     def normalize(self, text: str) -> str:
-        normalizer = self._engine.tokenizer.normalizer
+        normalizer = self._tokenizer.normalizer
         normalized = normalizer.normalize_str(text) if normalizer else text
-        return normalized.replace(self._engine.pipeline.space_mark, " ")
+        return normalized.replace(self._pipeline.space_mark, " ")
 
     def words(self, text: str, parse_special: bool) -> Iterator[Word]:
-        real, recorder = self._engine.tokenizer, _Recorder()
+        real, recorder = self._tokenizer, _Recorder()
         probe = Tokenizer(models.WordLevel({"": 0}, ""))
         probe.normalizer = real.normalizer
         stages = [real.pre_tokenizer, pre_tokenizers.PreTokenizer.custom(recorder)]
         probe.pre_tokenizer = pre_tokenizers.Sequence([s for s in stages if s is not None])
-        probe.add_tokens(list(self._engine.added.values()))
+        probe.add_tokens(list(real.get_added_tokens_decoder().values()))
         probe.encode_special_tokens = not parse_special
         probe.encode(text)
         contents = probe.get_added_tokens_decoder()
@@ -72,7 +74,7 @@ class HuggingFaceRules(Rules):
     def spell(self, piece: str) -> bytes:
         if self._engine.byte_level:
             return from_byte_level(piece)
-        return piece.replace(self._engine.pipeline.space_mark, " ").encode()
+        return piece.replace(self._pipeline.space_mark, " ").encode()
 
     def id_of(self, piece: str) -> int | None:
         return self._ids.get(piece)
@@ -82,17 +84,17 @@ class HuggingFaceRules(Rules):
         return spelled if all(map(self._ids.__contains__, spelled)) else []
 
     def ids(self, pieces: list[str]) -> list[int]:
-        ids = []
+        ids: list[Any] = []
         for known, run in groupby(pieces, self._ids.__contains__):
             fused = not known and self._engine.algorithm == "unigram"
             for piece in ["".join(run)] if fused else run:
                 parts = [piece] if known else self._bytes_of(piece)
-                ids += [self._ids[part] for part in parts] or [self._engine.unknown_id]
+                ids += [self._ids[part] for part in parts] or [self._unknown_id]
         return ids
 
     def symbols(self, word: str) -> list[str]:
         symbols: list[str] = []
-        unknown = self._engine.tokenizer.model.unk_token
+        unknown = self._tokenizer.model.unk_token
         for at, character in enumerate(word):
             piece = self.continuation * (at > 0) + character + self._ending * (at == len(word) - 1)
             if found := [piece] if piece in self._ids else self._bytes_of(piece):

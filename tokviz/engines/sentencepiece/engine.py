@@ -11,7 +11,7 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
 
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import SPACE_MARK, THREADS, Engine, Entries, Kind, Located, ScoreSort
-from tokviz.engines.mechanics import Rules
+from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.seams import SEPARATORS, Seams, find_seams
 
 _Piece = ModelProto.SentencePiece
@@ -110,10 +110,10 @@ class SentencePieceEngine(Engine):
             spellings[id_] = bytes.fromhex(self.pieces[id_][3:5])
         return Entries(ByteColumn.of_text(self.pieces), ByteColumn.of(spellings), kinds, scores)
 
-    def read_rules(self) -> Rules:
-        from tokviz.engines.sentencepiece.mechanics import SentencePieceRules
+    def read_mechanics(self) -> Mechanics:
+        from tokviz.engines.sentencepiece.mechanics import SentencePieceMechanics
 
-        return SentencePieceRules(self)
+        return SentencePieceMechanics(self, self.processor, self.model, self.pieces)
 
     def find_seams(self) -> Seams | None:
         # Unigram adds up scores along the whole text, so where a text starts changes how they

@@ -2,36 +2,42 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
+from sentencepiece import SentencePieceProcessor
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-from tokviz.engines.base import SPACE_MARK, Kind, any_of
-from tokviz.engines.mechanics import Rules, Word, word_cutter
-
-if TYPE_CHECKING:
-    from tokviz.engines.sentencepiece.engine import SentencePieceEngine
+from tokviz.engines.base import SPACE_MARK, Engine, Kind, any_of
+from tokviz.engines.mechanics import Mechanics, Word, word_cutter
 
 _UNKNOWN_PENALTY = 10.0
 
 
-class SentencePieceRules(Rules):
+class SentencePieceMechanics(Mechanics):
     pre_tokenizer = "none. The text is shown in stretches that no piece can join"
     sums_across_words = True
 
-    def __init__(self, engine: "SentencePieceEngine") -> None:
-        self._engine, self._processor = engine, engine.processor
+    def __init__(
+        self,
+        engine: Engine,
+        processor: SentencePieceProcessor,
+        model: ModelProto,
+        pieces: list[str],
+    ) -> None:
+        self._engine, self._processor = engine, processor
+        self._byte_fallback = model.trainer_spec.byte_fallback
         self._kinds, self._scores = engine.entries.kinds, engine.entries.scores
-        spec = engine.model.normalizer_spec
-        self.normalizer = ", ".join(
-            [spec.name or "identity"]
-            + ["extra spaces removed"] * spec.remove_extra_whitespaces
-            + ["a space put first"] * spec.add_dummy_prefix
-        )
-        self._cut = word_cutter(engine.pieces)
-        self._added = {engine.pieces[id_] for id_ in np.flatnonzero(self._kinds == Kind.ADDED)}
+        spec = model.normalizer_spec
+        stages = [spec.name or "identity"]
+        if spec.remove_extra_whitespaces:
+            stages.append("extra spaces removed")
+        if spec.add_dummy_prefix:
+            stages.append("a space put first")
+        self.normalizer = ", ".join(stages)
+        self._cut = word_cutter(pieces)
+        self._added = {pieces[id_] for id_ in np.flatnonzero(self._kinds == Kind.ADDED)}
         self._symbol = re.compile(f"(?s){any_of(self._added)}|.")
-        self.longest_piece = max(map(len, engine.pieces))
+        self.longest_piece = max(map(len, pieces))
         self.unknown_score = (
             self._scores[self._kinds == Kind.LEARNED].min(initial=0) - _UNKNOWN_PENALTY
         )
@@ -60,7 +66,7 @@ class SentencePieceRules(Rules):
         for piece in pieces:
             if (id_ := self.id_of(piece)) is not None:
                 ids.append(id_)
-            elif self._engine.model.trainer_spec.byte_fallback:
+            elif self._byte_fallback:
                 ids += [self._processor.piece_to_id(f"<0x{byte:02X}>") for byte in piece.encode()]
             elif ids[-1:] != [unknown]:
                 ids.append(unknown)

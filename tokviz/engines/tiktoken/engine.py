@@ -11,7 +11,7 @@ import tiktoken
 from tokviz import limits
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import THREADS, UNASSIGNED, Engine, Entries, Kind, ScoreSort
-from tokviz.engines.mechanics import Rules
+from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.patterns import PATTERNS, ends_at_line_feeds
 from tokviz.engines.seams import Seams, find_seams
 
@@ -112,10 +112,10 @@ class TiktokenEngine(Engine):
         scores = np.where(merged, 1 - np.cumsum(merged), np.nan)
         return Entries(ByteColumn.of(pieces), column, kinds, scores)
 
-    def read_rules(self) -> Rules:
-        from tokviz.engines.tiktoken.mechanics import TiktokenRules
+    def read_mechanics(self) -> Mechanics:
+        from tokviz.engines.tiktoken.mechanics import TiktokenMechanics
 
-        return TiktokenRules(self)
+        return TiktokenMechanics(self, self.ranks, self.pattern)
 
     def find_seams(self) -> Seams | None:
         if not self.lossless:

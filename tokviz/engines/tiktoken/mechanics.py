@@ -3,15 +3,12 @@
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
 
 import regex
 import tiktoken
 
-from tokviz.engines.mechanics import Rules, Word
-
-if TYPE_CHECKING:
-    from tokviz.engines.tiktoken.engine import TiktokenEngine
+from tokviz.engines.base import Engine
+from tokviz.engines.mechanics import Mechanics, Word
 
 _EXAMPLES = {"Lu": "É", "Ll": "é", "L": "中", "M": "\u0301", "N": "٣"}
 
@@ -32,13 +29,13 @@ def _stand_in(character: str) -> str:
     return next(alike, "§")
 
 
-class TiktokenRules(Rules):
+class TiktokenMechanics(Mechanics):
     pre_tokenizer = "a regular expression, then UTF-8 bytes"
     looks_up_words = True
 
-    def __init__(self, engine: "TiktokenEngine") -> None:
-        self._engine = engine
-        self._pattern = regex.compile(engine.pattern)
+    def __init__(self, engine: Engine, ranks: dict[bytes, int], pattern: str) -> None:
+        self._engine, self._ranks = engine, ranks
+        self._pattern = regex.compile(pattern)
 
     def words(self, text: str, parse_special: bool) -> Iterator[Word]:
         for part, special in self._engine.segments(text, parse_special):
@@ -50,10 +47,10 @@ class TiktokenRules(Rules):
         return piece.encode("latin-1")
 
     def id_of(self, piece: str) -> int | None:
-        return self._engine.ranks.get(self.spell(piece))
+        return self._ranks.get(self.spell(piece))
 
     def ids(self, pieces: list[str]) -> list[int]:
-        return [self._engine.ranks[self.spell(piece)] for piece in pieces]
+        return [self._ranks[self.spell(piece)] for piece in pieces]
 
     def merge(self, left: str, right: str) -> tuple[float, str] | None:
         id_ = self.id_of(left + right)

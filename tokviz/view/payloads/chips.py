@@ -8,7 +8,7 @@ import numpy as np
 
 from tokviz.columns import Ints, code_points
 from tokviz.core.scores import Scores
-from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenization
 from tokviz.core.vocabulary import Vocabulary
 from tokviz.engines.base import Kind, ScoreSort
 from tokviz.view.labels import Label, label, number

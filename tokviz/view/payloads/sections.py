@@ -9,8 +9,7 @@ from tokviz.analysis.explain.replay import (
     explain_token,
     variants,
 )
-from tokviz.core.tokenization import Tokenization
-from tokviz.core.tokenizer import Tokenizer
+from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.view.labels import label, visible
 from tokviz.view.payloads.chips import Payload
 
@@ -72,7 +71,7 @@ def pipeline_section(
     tokenizer: Tokenizer, text: str, words: Sequence[WordReplay], active: int | None = None
 ) -> Payload:
     engine = tokenizer.engine
-    normalized = engine.rules.normalize(text)
+    normalized = engine.mechanics.normalize(text)
     changes = changes_between(text, normalized)
     changed = ", ".join(
         f"{visible(old) or 'nothing'} → {visible(new) or 'nothing'}"
@@ -87,13 +86,13 @@ def pipeline_section(
         _step(
             [normalized],
             changed or "no change",
-            lead=f"1. Normalizer: {engine.rules.normalizer or 'none'}",
+            lead=f"1. Normalizer: {engine.mechanics.normalizer or 'none'}",
         ),
         _step(
             [w.word for w in words],
             "",
             active,
-            f"2. Pre-tokenizer: {engine.rules.pre_tokenizer or 'none'}",
+            f"2. Pre-tokenizer: {engine.mechanics.pre_tokenizer or 'none'}",
         ),
         _step(pieces, lead=f"3. Model: {engine.algorithm}"),
         _step(

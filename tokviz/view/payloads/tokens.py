@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tokviz.columns import Flags, Ints
-from tokviz.core.tokenization import Tokenization
+from tokviz.core.tokenizer import Tokenization
 from tokviz.view.payloads import chips
 from tokviz.view.payloads.chips import Payload
 

@@ -1,0 +1,138 @@
+"""From text to IDs and back: the same calls and switches over every engine."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tokviz.columns import Ints
+from tokviz.core.fast import by_words
+from tokviz.core.fast.parts import Part, Result, cut_into_parts, in_order
+from tokviz.core.vocabulary import Vocabulary
+from tokviz.engines.base import Engine
+from tokviz.errors import reported_as
+from tokviz.sources.origin import Origin
+
+
+class Encoder:
+    """The half of a `Tokenizer` that deals in IDs alone."""
+
+    def __init__(self, name: str, engine: Engine, origin: Origin) -> None:
+        self.name = name
+        self.engine = engine
+        self.origin = origin
+        self._identity = os.urandom(16)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _received, (
+            type(self),
+            self._identity,
+            self.name,
+            *self.engine.__reduce__(),
+            self.origin,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer {self.name}: {self.description}>"
+
+    @property
+    def label(self) -> str:
+        """The name to show to people."""
+        return self.origin.entry.label if self.origin.entry else self.name
+
+    @property
+    def description(self) -> str:
+        engine = self.engine
+        return (
+            f"{engine.library} {engine.algorithm} · {len(self.vocabulary):,} entries · "
+            f"scores are {engine.score_sort}"
+        )
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        with reported_as(f"{self.name}'s vocabulary is damaged. Download or copy it again."):
+            return Vocabulary(self.name, self.engine)
+
+    def encode(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> Ints:
+        """The IDs of `text`."""
+        parts = self.encode_stream([text], add_special=add_special, parse_special=parse_special)
+        return np.concatenate(list(parts), dtype=np.int32)
+
+    def encode_stream(
+        self, pieces: Iterable[str], *, add_special: bool = False, parse_special: bool = False
+    ) -> Iterator[Ints]:
+        """The IDs of one text that arrives in `pieces`, cut anywhere, a part at a time."""
+        prefix, suffix = self._added(add_special)
+        yield prefix
+        yield from self._each(by_words.encode_ids, self.parts(pieces), parse_special)
+        yield suffix
+
+    def count(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> int:
+        """The number of tokens in `text`."""
+        return sum(self.count_stream([text], add_special=add_special, parse_special=parse_special))
+
+    def count_stream(
+        self, pieces: Iterable[str], *, add_special: bool = False, parse_special: bool = False
+    ) -> Iterator[int]:
+        """Counts that add up to that of one text, which arrives in `pieces`, cut anywhere."""
+        yield sum(map(len, self._added(add_special)))
+        yield from self._each(by_words.count_ids, self.parts(pieces), parse_special)
+
+    def decode(self, ids: ArrayLike) -> str:
+        """The text of `ids`, with special tokens spelled out.
+
+        This can lose data: bytes that form no whole character become U+FFFD, and whatever the
+        tokenizer normalized or didn't know stays changed.
+        """
+        checked = self.vocabulary.check_ids(ids)
+        with reported_as(f"{self.name} can't decode these IDs."):
+            return self.engine.decode(checked)
+
+    def find_special(self, text: str) -> str | None:
+        """The first special token that `text` spells, if any."""
+        match = self.engine.special_pattern.search(text)
+        return match.group() if match else None
+
+    def parts(self, pieces: Iterable[Any]) -> Iterator[Part]:
+        """One text, given as pieces cut anywhere, as parts that can be encoded independently."""
+        return cut_into_parts(self.engine, pieces)
+
+    def _each(
+        self,
+        encode: Callable[[Engine, Part, bool], Result],
+        parts: Iterable[Part],
+        parse_special: bool,
+    ) -> Iterator[Result]:
+        def work(part: Part) -> Result:
+            with self.engine_errors():
+                return encode(self.engine, part, parse_special)
+
+        return in_order(work, parts)
+
+    def _added(self, add_special: bool) -> tuple[Ints, Ints]:
+        prefix, suffix = (self.engine.prefix, self.engine.suffix) if add_special else ((), ())
+        return np.array(prefix, np.int32), np.array(suffix, np.int32)
+
+    def engine_errors(self) -> AbstractContextManager[None]:
+        """A context for calls to the engine, which may panic on an extreme text."""
+        return reported_as(
+            f"{self.name}'s engine gave up on this text. If it has a very long run of whitespace "
+            "or of one character, shorten that."
+        )
+
+
+_last_received: dict[bytes, Encoder] = {}
+
+
+def _received(
+    kind: type[Encoder], identity: bytes, name: str, build: Any, arguments: Any, origin: Origin
+) -> Encoder:
+    """An executor's worker is sent the tokenizer with every job, and builds it once."""
+    if (tokenizer := _last_received.get(identity)) is None:
+        _last_received.clear()
+        tokenizer = _last_received[identity] = kind(name, build(*arguments), origin)
+    return tokenizer

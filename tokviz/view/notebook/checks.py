@@ -1,0 +1,1 @@
+"""Diffs and checks in a notebook."""

@@ -1,0 +1,1 @@
+"""Batches and chats in a notebook."""
