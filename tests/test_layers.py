@@ -1,57 +1,65 @@
-"""Imports run one way, and the heavy ones wait until they are needed."""
+"""Imports run one way with no circle, and the heavy ones wait until they are needed."""
 
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
 from tests.support import ROOT
 
-# Each may import from its own line and the lines below, except where two share a line.
+# Each may import from the lines below its own.
 LAYERS = [
     {"__main__"},
     {"cli"},
-    {"ui"},
+    {"app"},
+    {"__init__"},
     {"view"},
     {"analysis"},
-    {"loading"},
-    {"tokenizer"},
-    {"tokenization"},
-    {"vocabulary", "encoding"},
-    {"scores", "spans", "words"},
-    {"parts"},
-    {"engines", "catalog"},
-    {"limits", "columns"},
+    {"loading", "readers"},
+    {"core"},
+    {"engines", "sources"},
+    {"limits", "columns", "display", "progress"},
     {"errors"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+    for path in (ROOT / "tokviz").rglob("*.py")
+}
 
 
-def imports(node):
-    """What runs. Jupyter's hook has to live on the classes that it shows, so it is let off."""
-    if (
-        getattr(node, "name", "") == "_repr_html_"
-        or getattr(getattr(node, "test", None), "id", "") == "TYPE_CHECKING"
-    ):
-        return
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    if isinstance(node, ast.ImportFrom):
-        yield from (f"{node.module}.{alias.name}" for alias in node.names)
-    for child in ast.iter_child_nodes(node):
-        yield from imports(child)
+def imports(module):
+    """Every import, even one inside a function or only for types."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        if isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def test_imports_run_one_way():
-    for path in (ROOT / "tokviz").rglob("*.py"):
-        own = path.relative_to(ROOT / "tokviz").with_suffix("").parts[0]
-        for imported in imports(ast.parse(path.read_text("utf-8"))):
-            package, layer, *_ = [*imported.split("."), ""]
-            assert package != "streamlit" or own == "ui", path
-            if package == "tokviz" and layer != own:
-                # The public names lead to every layer up to the view.
-                assert DEPTH.get(layer, DEPTH["view"]) > DEPTH[own], (path, imported)
+def own_imports(module):
+    for name in imports(module):
+        parent = name.rpartition(".")[0]
+        places = (name, f"{name}.__init__", parent, f"{parent}.__init__")
+        if name.partition(".")[0] == "tokviz":
+            yield next(filter(MODULES.__contains__, places))
+
+
+@pytest.mark.parametrize("layer", DEPTH)
+def test_imports_run_one_way(layer):
+    for module in MODULES:
+        assert module.split(".")[1] in DEPTH
+        if module.split(".")[1] == layer:
+            others = {name.split(".")[1] for name in own_imports(module)} - {layer}
+            assert all(DEPTH[other] > DEPTH[layer] for other in others), (module, others)
+            assert layer == "app" or not any(n.startswith("streamlit") for n in imports(module))
+
+
+def test_there_is_no_circle():
+    graph = {module: set(own_imports(module)) for module in MODULES}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_loose_files(tmp_path):
 def test_an_unknown_rank_file_needs_its_pattern(tmp_path):
     path = tmp_path / "mine.tiktoken"
     path.write_bytes(file_of("llama-3").read_bytes().replace(b"\n", b"\r\n"))
-    with pytest.raises(tokviz.TokvizError, match="--pattern"):
+    with pytest.raises(tokviz.TokvizError, match="pass pattern="):
         tokviz.load(path)
     same_ids(path, "llama-3", pattern="llama-3")
 

@@ -1,11 +1,49 @@
 """The one exception that callers need to catch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from traceback import walk_tb
+from typing import NamedTuple
+
+# From our own lines, these are our mistakes, whatever the input was.
+_SLIPS = (AttributeError, NameError, ImportError, AssertionError)
+
+
+class Remedy(NamedTuple):
+    """An option that would help. Each interface words it, or leaves it out if it has none."""
+
+    # The start of a sentence, such as "To replace it".
+    purpose: str
+    # The option's name in Python, which is also that of the command's parameter.
+    option: str
+    # A value to suggest. True turns a switch on, and None leaves the value to the reader.
+    value: str | int | None = True
+
+
+def _as_argument(remedy: Remedy) -> str:
+    return f"pass {remedy.option}={'...' if remedy.value is None else repr(remedy.value)}"
 
 
 class TokvizError(Exception):
     """An expected failure. Its message names the cause and the way out."""
+
+    def __init__(self, problem: str, remedy: Remedy | None = None) -> None:
+        super().__init__(problem, remedy)
+        self.problem, self.remedy = problem, remedy
+
+    def __str__(self) -> str:
+        return self.worded(_as_argument)
+
+    def worded(self, action: Callable[[Remedy], str | None]) -> str:
+        """The message, with the remedy as `action` words it, such as "pass --force"."""
+        if self.remedy and (words := action(self.remedy)):
+            return f"{self.problem} {self.remedy.purpose}, {words}."
+        return self.problem
+
+
+def _is_our_slip(error: BaseException) -> bool:
+    *_, (frame, _) = walk_tb(error.__traceback__)
+    return isinstance(error, _SLIPS) and frame.f_globals.get("__name__", "").startswith("tokviz.")
 
 
 @contextmanager
@@ -16,7 +54,7 @@ def reported_as(problem: str) -> Iterator[None]:
     except BaseException as error:
         # A Rust panic is not an Exception, and its class can't be imported.
         is_failure = isinstance(error, Exception) or type(error).__name__ == "PanicException"
-        if isinstance(error, TokvizError) or not is_failure:
+        if isinstance(error, TokvizError) or not is_failure or _is_our_slip(error):
             raise
         detail = " ".join(str(error).split())[:200] or type(error).__name__
         raise TokvizError(f"{problem} ({detail})") from error

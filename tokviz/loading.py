@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from tokviz import limits
 from tokviz.core.tokenizer import Tokenizer
@@ -22,8 +22,18 @@ from tokviz.sources.hub import TOKENIZER_FILES, Repo
 from tokviz.sources.origin import Origin
 
 
+class LiveTokenizer(Protocol):
+    """A tokenizer from tiktoken, sentencepiece, tokenizers or transformers."""
+
+    def decode(self, ids: Any, /) -> Any: ...
+
+
+# Whatever `load` takes.
+TokenizerLike = Tokenizer | str | os.PathLike[str] | LiveTokenizer
+
+
 def load(
-    source: Any = DEFAULT, *, pattern: str | None = None, progress: Progress | None = None
+    source: TokenizerLike = DEFAULT, *, pattern: str | None = None, progress: Progress | None = None
 ) -> Tokenizer:
     """Load a catalog name, model name, Hub ID, file, folder, or another library's tokenizer.
 
@@ -45,17 +55,18 @@ def load(
     return load_named(name, pattern=pattern, progress=progress)
 
 
-def load_all(sources: Any) -> list[Tokenizer]:
+def load_all(sources: TokenizerLike | Iterable[TokenizerLike]) -> list[Tokenizer]:
     """One tokenizer or several, each under a name of its own, since results are keyed by name."""
-    is_several = isinstance(sources, Iterable) and not isinstance(sources, str)
-    loaded = list(map(load, sources if is_several else [sources]))
+    if isinstance(sources, str) or not isinstance(sources, Iterable):
+        sources = [sources]
+    loaded = list(map(load, sources))
     if not loaded:
         raise TokvizError("Name at least one tokenizer.")
-    names, sources = [t.name for t in loaded], [t.origin.source for t in loaded]
+    names, places = [t.name for t in loaded], [t.origin.source for t in loaded]
     for index, tokenizer in enumerate(loaded):
         if names.count(tokenizer.name) > 1:
-            is_unique = sources.count(sources[index]) == 1
-            name = sources[index] if is_unique else f"{tokenizer.name} ({index + 1})"
+            is_unique = places.count(places[index]) == 1
+            name = places[index] if is_unique else f"{tokenizer.name} ({index + 1})"
             loaded[index] = Tokenizer(name, tokenizer.engine, tokenizer.origin)
     return loaded
 

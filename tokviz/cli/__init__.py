@@ -5,11 +5,24 @@ import io
 import os
 import sys
 from contextlib import suppress
+from typing import Any
 
 import click
 
 from tokviz import __version__
-from tokviz.cli import corpus, counting, prompts, tokenizers, tokens, weights
+from tokviz.cli import (
+    checks,
+    chunks,
+    corpus,
+    counting,
+    output,
+    prompts,
+    tokenizers,
+    tokens,
+    training,
+    vocabulary,
+    weights,
+)
 from tokviz.errors import TokvizError
 from tokviz.view.labels import harmless
 
@@ -49,7 +62,20 @@ def serve(
     application.serve({f"server.{name}": value for name, value in given.items() if value})
 
 
-@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except TokvizError as error:
+            command = self.commands[context.invoked_subcommand or "serve"]
+            raise click.ClickException(output.worded(error, command)) from error
+
+
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, message="tokviz %(version)s")
 @click.pass_context
 def tokviz(context: click.Context) -> None:
@@ -66,7 +92,18 @@ def tokviz(context: click.Context) -> None:
 
 
 tokviz.add_command(serve)
-for module in (counting, tokens, tokenizers, prompts, corpus, weights):
+for module in (
+    counting,
+    chunks,
+    tokens,
+    vocabulary,
+    tokenizers,
+    prompts,
+    corpus,
+    training,
+    checks,
+    weights,
+):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             tokviz.add_command(command)
@@ -82,12 +119,9 @@ def _run() -> int:
     except BrokenPipeError:
         return 1
     except click.ClickException as error:
-        advice = " Put -- before text that starts with a dash." * isinstance(
-            error, click.NoSuchOption
-        )
-        problem = error.format_message() + advice
-    except TokvizError as error:
-        problem = str(error)
+        problem = error.format_message()
+        if isinstance(error, click.NoSuchOption):
+            problem += " Put -- before text that starts with a dash."
     except OSError as error:
         problem = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
     click.echo(f"tokviz: {harmless(problem)}".replace("\n", " "), err=True)

@@ -1,6 +1,5 @@
-"""Commands over a body of text: profile, languages and train."""
+"""Commands over a body of text: profile and languages."""
 
-import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,11 +12,6 @@ if TYPE_CHECKING:
     from tokviz.core.tokenizer import Tokenizer
     from tokviz.readers.corpus import Corpus
 
-_corpus_paths = options.paths(
-    "A text file, folder, JSON Lines, CSV or Parquet, also gzipped. Repeatable.", required=True
-)
-_column = click.option("--column", metavar="NAME", help="The field of a table that holds the text.")
-
 
 def _report_notes(corpus: "Corpus") -> None:
     for note in corpus.notes:
@@ -25,9 +19,9 @@ def _report_notes(corpus: "Corpus") -> None:
 
 
 @click.command()
-@_corpus_paths
+@options.corpus_paths
 @options.tokenizers()
-@_column
+@options.column
 @options.encoding
 @click.option("--skip-bad-rows", is_flag=True, help="Report malformed rows and go on.")
 @click.option(
@@ -118,78 +112,3 @@ def languages(
         premium = "unknowns" if row["lossy"] else f"{row['premium'] or 0:.2f}×"
         table[row["language"]][row["tokenizer"]] = f"{premium:>8} {row['tokens']:>9,}"
     return output.table(list(table.values()))
-
-
-@click.command()
-@_corpus_paths
-@click.option(
-    "--algorithm",
-    type=click.Choice(["bpe", "wordpiece", "unigram", "sentencepiece"]),
-    default="bpe",
-    show_default=True,
-)
-@click.option("--vocab-size", type=click.IntRange(1), default=8000, show_default=True, metavar="N")
-@click.option(
-    "-o",
-    "--output",
-    "target",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write.",
-)
-@click.option("--force", is_flag=True, help="Overwrite that file if it exists.")
-@click.option(
-    "--special",
-    multiple=True,
-    metavar="TOKEN",
-    help="A special token, in place of the usual ones. Repeatable.",
-)
-@click.option(
-    "--normalization",
-    type=click.Choice(["none", "nfc", "nfkc", "lowercase"]),
-    default="none",
-    show_default=True,
-)
-@_column
-@options.encoding
-@options.formats()
-def train(
-    paths: tuple[Path, ...],
-    target: Path,
-    force: bool,
-    special: tuple[str, ...],
-    column: str | None,
-    encoding: str,
-    format_: str,
-    **settings: Any,
-) -> None:
-    """Train a tokenizer, and report how it does on held-out text.
-
-    \b
-    Example:
-      tokviz train -i docs --algorithm bpe --vocab-size 500 -o mine.json
-    """
-    from tokviz.analysis.training.train import check_free
-
-    check_free(target, force)
-    corpus = tokviz.Corpus(paths, column=column, encoding=encoding)
-    # The trainers never look at Python's signals, so Ctrl-C has to end the process itself.
-    previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with output.progress("Reading, then training") as progress:
-        trained = tokviz.train(
-            corpus.texts(),
-            special_tokens=special or None,
-            name=target.name,
-            progress=progress,
-            **settings,
-        )
-    signal.signal(signal.SIGINT, previous)
-    trained.save(target, overwrite=force)
-    _report_notes(corpus)
-    held_out = (
-        "Every tenth line at most was held out."
-        if trained.held_out
-        else "The text was too short to hold any out."
-    )
-    output.remark(f"Saved {target}: {trained.tokenizer.description}. {held_out}")
-    output.rows(trained.report(), format_)

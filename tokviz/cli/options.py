@@ -116,6 +116,12 @@ def paths(help_: str, *, required: bool = False) -> Decorator:
     )
 
 
+corpus_paths = paths(
+    "A text file, folder, JSON Lines, CSV or Parquet, also gzipped. Repeatable.", required=True
+)
+column = click.option("--column", metavar="NAME", help="The field of a table that holds the text.")
+
+
 def formats(*names: str) -> Decorator:
     choices = names or ("table", "json", "csv")
     return click.option(

@@ -1,11 +1,15 @@
 """Results to standard output, and everything else to standard error."""
 
 import os
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
+import click
+
+from tokviz.errors import Remedy, TokvizError
 from tokviz.view.exports import Rows, rows_of, to_csv, to_json
 from tokviz.view.labels import harmless, number, visible
 
@@ -27,6 +31,22 @@ def write(text: str) -> None:
 
 def json(value: Any) -> None:
     print(to_json(value))
+
+
+def worded(error: TokvizError, command: click.Command) -> str:
+    """An error's message, with the flag that would help if `command` has one."""
+
+    def action(remedy: Remedy) -> str | None:
+        for option in command.params:
+            if isinstance(option, click.Option) and option.name == remedy.option:
+                flag = max(option.opts, key=len)
+                is_bare = remedy.value is None or option.is_flag
+                return (
+                    f"pass {flag}" if is_bare else f"pass {flag} {shlex.quote(str(remedy.value))}"
+                )
+        return None
+
+    return error.worded(action)
 
 
 def remark(text: str) -> None:

@@ -1,6 +1,6 @@
-"""Commands about tokenizers themselves: vocab, info, list and fetch."""
+"""Commands about tokenizers themselves: info, list and fetch."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,84 +12,7 @@ from tokviz.sources.catalog import DEFAULT, entries
 if TYPE_CHECKING:
     from tokviz.core.tokenizer import Tokenizer
 
-_TABLE_ROWS = 1000
 _LISTED_SPECIALS = 8
-
-
-@click.command()
-@options.tokenizer()
-@click.option("--top", type=click.IntRange(0), metavar="N", help="The N highest scores.")
-@click.option("--bottom", type=click.IntRange(0), metavar="N", help="The N lowest scores.")
-@click.option(
-    "--reserved", is_flag=True, help="Let --top and --bottom include entries with no learned score."
-)
-@click.option("--search", "query", default="", metavar="S", help="Only entries that match S.")
-@click.option("--by", type=click.Choice(["text", "regex", "id"]), default="text", help="What S is.")
-@click.option("--ignore-case", is_flag=True, help="In --search.")
-@click.option("--kind", "kinds", multiple=True, help="Only this kind, such as special. Repeatable.")
-@click.option(
-    "--script", "scripts", multiple=True, help="Only this script, such as Thai. Repeatable."
-)
-@click.option(
-    "--only",
-    "flags",
-    multiple=True,
-    type=click.Choice(["unreachable", "partial"]),
-    help="Only such entries.",
-)
-@click.option("--length", "lengths", type=(int, int), metavar="MIN MAX", help="In characters.")
-@click.option("--shared-with", metavar="NAME", help="Only entries that this tokenizer has too.")
-@click.option("--not-in", metavar="NAME", help="Only entries that this tokenizer lacks.")
-@options.formats()
-def vocab(
-    tokenizer: "Tokenizer",
-    top: int | None,
-    bottom: int | None,
-    reserved: bool,
-    shared_with: str | None,
-    not_in: str | None,
-    format_: str,
-    **filters: Any,
-) -> None:
-    """List vocabulary entries. With no filter, a table has the highest and lowest ten.
-
-    \b
-    Examples:
-      tokviz vocab --top 5 --bottom 5
-      tokviz vocab -m gpt2 --search '^ [0-9]{4}$' --by regex --format csv
-      tokviz vocab -m gpt2 --only unreachable
-    """
-    import numpy as np
-
-    def matching(**order: Any) -> Any:
-        ids = tokviz.search(tokenizer, **filters, **order)
-        for other, field in ((shared_with, "shared"), (not_in, "only_first")):
-            if other:
-                ids = ids[
-                    np.isin(ids, getattr(tokviz.overlap(tokenizer, options.load(other)), field))
-                ]
-        return ids
-
-    is_filtered = (
-        shared_with or not_in or any(value for key, value in filters.items() if key != "by")
-    )
-    if top is None and bottom is None and format_ == "table" and not is_filtered:
-        top = bottom = 10
-    ends = [
-        matching(learned=not reserved, sort="score", descending=descending)[:count]
-        for count, descending in ((top, True), (bottom, False))
-        if count is not None
-    ]
-    ids = np.concatenate(ends) if ends else matching()
-    if format_ == "table":
-        scores, shown = (
-            tokenizer.vocabulary.scores,
-            len(ids) if ends else min(len(ids), _TABLE_ROWS),
-        )
-        more = f" The first {shown:,} are shown: --format csv has all." * (shown < len(ids))
-        output.remark(f"{len(ids):,} entries.{more} The score is {scores.sort}. {scores.caveat}")
-        ids = ids[:shown]
-    output.frame(tokenizer.vocabulary.to_frame(ids), format_)
 
 
 @click.command()

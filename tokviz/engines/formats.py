@@ -12,7 +12,7 @@ from typing import Any
 
 from tokviz.engines.base import Engine
 from tokviz.engines.patterns import PATTERNS
-from tokviz.errors import TokvizError, reported_as
+from tokviz.errors import Remedy, TokvizError, reported_as
 
 FORMATS = (
     "a SentencePiece .model, tokenizer.json, vocab.json with merges.txt, vocab.txt, a tiktoken "
@@ -96,9 +96,9 @@ def _read_json(name: str, source: str, merges: bytes | None) -> Engine:
 def _read_ranks(name: str, data: bytes, settings: RankSettings | None) -> Engine:
     if settings is None:
         raise PatternNeededError(
-            f"{name} is a tiktoken rank file, which doesn't say how to split text. Give its "
-            f"pattern (--pattern, or pattern= in Python): {', '.join(PATTERNS)}, or a regular "
-            "expression."
+            f"{name} is a tiktoken rank file, which doesn't say how to split text. Its "
+            f"pattern is one of {', '.join(PATTERNS)}, or a regular expression.",
+            Remedy("To give it", "pattern", None),
         )
     if settings.pattern not in PATTERNS and re.fullmatch(r"[\w-]*", settings.pattern):
         raise TokvizError(f"No pattern is called {settings.pattern!r}. Use {', '.join(PATTERNS)}.")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from tokviz import limits
-from tokviz.errors import TokvizError
+from tokviz.errors import Remedy, TokvizError
 from tokviz.progress import Progress
 from tokviz.readers.rows import TableReader
 from tokviz.readers.text_files import is_binary, join_within, open_file, read_text, walk
@@ -88,7 +88,7 @@ class Corpus:
             else:
                 if format_of(name) == ".json":
                     self._note(
-                        "JSON files in a folder count as plain text, unless --column is given."
+                        "JSON files in a folder count as plain text, unless a column is named."
                     )
                 yield self.text(name, report)
             done += size
@@ -163,7 +163,8 @@ class Corpus:
             return [self._column]
         if "text" not in candidates and len(candidates) != 1:
             raise TokvizError(
-                f"Which column of {name} is the text? Name one with --column: {listed}."
+                f"Which column of {name} is the text? It has {listed}.",
+                Remedy("To name one", "column", candidates[0]),
             )
         chosen = "text" if "text" in candidates else candidates[0]
         if candidates != ["text"]:
@@ -172,7 +173,7 @@ class Corpus:
 
     def _reject(self, fault: str) -> None:
         if not self._skip_bad_rows:
-            raise TokvizError(f"{fault} Fix it, or pass --skip-bad-rows.")
+            raise TokvizError(fault, Remedy("To leave such rows out", "skip_bad_rows"))
         self.bad_rows += 1
         self._note(f"Skipped: {fault}")
 

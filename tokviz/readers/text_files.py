@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from tokviz import limits
-from tokviz.errors import TokvizError
+from tokviz.errors import Remedy, TokvizError
 
 _READ_BYTES = 1 << 18
 _NOT_TEXT = (".xlsx", ".xls", ".docx", ".pdf", ".zip", ".zst", ".bz2", ".xz", ".parquet")
@@ -36,8 +36,8 @@ def read_text(file: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[s
                 f"{name} is packed, not text. Unpack it, or save it as text or CSV."
             ) from error
         raise TokvizError(
-            f"{name} is not {getattr(error, 'encoding', encoding).upper()} text. Save it as UTF-8, "
-            "or name its encoding, as in --encoding cp1252."
+            f"{name} is not {getattr(error, 'encoding', encoding).upper()} text.",
+            Remedy("To name its encoding", "encoding", "cp1252"),
         ) from error
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import tee, zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.loading import load
+from tokviz.loading import TokenizerLike, load
 
 # Cut off from what follows, the last tokens of a stretch can merge. So a few more are tried.
 _SLACK = 3
@@ -66,7 +66,7 @@ def budget_end(tokens: Tokenization, limit: int, **switches: bool) -> int:
 
 def truncate(
     text: str | Iterator[str],
-    tokenizer: Any,
+    tokenizer: TokenizerLike,
     limit: int,
     *,
     add_special: bool = False,
@@ -84,7 +84,7 @@ def truncate(
 
 def split(
     text: str,
-    tokenizer: Any,
+    tokenizer: TokenizerLike,
     limit: int,
     *,
     overlap: int = 0,

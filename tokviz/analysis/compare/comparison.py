@@ -12,7 +12,7 @@ from tokviz.columns import Flags, Ints, ranges
 from tokviz.core.tokenizer import Tokenization
 from tokviz.display import Displayable
 from tokviz.errors import TokvizError
-from tokviz.loading import load_all
+from tokviz.loading import TokenizerLike, load_all
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -106,7 +106,11 @@ def _shared_bounds(lanes: list[Tokenization], size: int) -> Ints:
 
 
 def compare(
-    text: str, tokenizers: Iterable[Any], *, add_special: bool = False, parse_special: bool = False
+    text: str,
+    tokenizers: Iterable[TokenizerLike],
+    *,
+    add_special: bool = False,
+    parse_special: bool = False,
 ) -> Comparison:
     """Tokenize `text` with each of `tokenizers`, which are anything that `load` takes."""
     loaded = load_all(tokenizers)

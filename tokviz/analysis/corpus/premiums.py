@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from tokviz import limits
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import Kind
-from tokviz.errors import TokvizError
-from tokviz.loading import load_all
+from tokviz.errors import Remedy, TokvizError
+from tokviz.loading import TokenizerLike, load_all
 from tokviz.readers.corpus import Corpus
 from tokviz.readers.text_files import join_within
 
@@ -107,8 +107,8 @@ def _baseline(names: list[str], wanted: str | None) -> str:
         found = english_among(names)
     if not found:
         raise TokvizError(
-            f"No language is called {wanted or 'English'!r}. Choose a baseline (--baseline) from "
-            f"{', '.join(names)}."
+            f"No language is called {wanted or 'English'!r}. There are {', '.join(names)}.",
+            Remedy("To choose the baseline", "baseline", names[0]),
         )
     return found
 
@@ -122,7 +122,7 @@ def _count(tokenizer: Tokenizer, text: str) -> tuple[int, float]:
 
 def languages(
     translations: Mapping[str, str] | Corpus | str | os.PathLike[str] | None,
-    tokenizers: Iterable[Any],
+    tokenizers: Iterable[TokenizerLike],
     *,
     baseline: str | None = None,
 ) -> Premiums:

@@ -13,7 +13,7 @@ from tokviz.core.fast import parts as text_parts
 from tokviz.core.fast.parts import Part, in_order, size_of
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.loading import load
+from tokviz.loading import TokenizerLike, load
 from tokviz.progress import Progress
 from tokviz.readers.corpus import Corpus, Document
 
@@ -42,7 +42,7 @@ def _jobs(tokenizer: Tokenizer, documents: Iterable[Document]) -> Iterator[list[
 
 def profile(
     corpus: Corpus | os.PathLike[str] | Iterable[str],
-    tokenizer: Any,
+    tokenizer: TokenizerLike,
     *,
     parse_special: bool = False,
     executor: Executor | None = None,

@@ -12,7 +12,7 @@ from tokviz.analysis.explain import algorithms
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.engines.mechanics import Mechanics, Word
 from tokviz.errors import TokvizError
-from tokviz.loading import load
+from tokviz.loading import TokenizerLike, load
 
 _PATHS = 4
 _CONTEXT_CHARACTERS = 200
@@ -149,8 +149,8 @@ class _Replayer:
 
     def _matches(self, word: str) -> WordReplay:
         mechanics = self._mechanics
-        if len(word) > mechanics.longest_word:
-            note = f"A word of over {mechanics.longest_word} characters is unknown without being tried."
+        if len(word) > (longest := mechanics.longest_word):
+            note = f"A word of over {longest} characters is unknown without being tried."
             return self._result(word, "longest match", [""], note=note)
         matches = algorithms.longest_matches(word, mechanics)
         steps = [match._asdict() for match in matches]
@@ -161,7 +161,7 @@ class _Replayer:
 
 
 def explain(
-    text: str, tokenizer: Any, *, add_special: bool = False, parse_special: bool = False
+    text: str, tokenizer: TokenizerLike, *, add_special: bool = False, parse_special: bool = False
 ) -> Explanation:
     """Replay `tokenizer` on `text`. The result is checked against the engine's own IDs."""
     tokenizer = load(tokenizer)
@@ -209,7 +209,7 @@ def explain_token(
     return explanation, index, source
 
 
-def variants(word: str, tokenizer: Any) -> list[Tokenization]:
+def variants(word: str, tokenizer: TokenizerLike) -> list[Tokenization]:
     """A word in lower case, capitalized and in upper case, each with and without a space before."""
     bare, tokenizer = word.strip(), load(tokenizer)
     cases = (bare, bare.lower(), bare.capitalize(), bare.upper()) if bare else ()

@@ -12,8 +12,8 @@ from tokviz import limits
 from tokviz.columns import Ints
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import Slot
-from tokviz.errors import TokvizError, reported_as
-from tokviz.loading import load
+from tokviz.errors import Remedy, TokvizError, reported_as
+from tokviz.loading import TokenizerLike, load
 
 Side = Literal["left", "right"]
 
@@ -78,9 +78,9 @@ def _pad_id(tokenizer: Tokenizer, pad_token: str | int | None) -> int:
     specials = tokenizer.engine.specials
     pad_token = own_pad_token(tokenizer) if pad_token is None else pad_token
     if pad_token is None:
-        example = f", such as {next(iter(specials))}" if specials else ""
         raise TokvizError(
-            f"{tokenizer.name} has no pad token. Choose one to pad with (--pad-token){example}."
+            f"{tokenizer.name} has no pad token.",
+            Remedy("To choose one", "pad_token", next(iter(specials), None)),
         )
     if not isinstance(pad_token, str) or pad_token.isdecimal():
         return int(tokenizer.from_ids([int(pad_token)]).ids[0])
@@ -100,7 +100,7 @@ def _kept_lengths(lengths: list[int], room: int) -> list[int]:
 
 def batch(
     texts: Sequence[str],
-    tokenizer: Any,
+    tokenizer: TokenizerLike,
     *,
     pairs: Sequence[str] | None = None,
     padding: Literal["longest"] | int | None = "longest",

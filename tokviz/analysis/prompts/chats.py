@@ -11,7 +11,7 @@ from tokviz.analysis.prompts.chat_formats import Message, chat_format
 from tokviz.columns import Flags
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import TokvizError, reported_as
-from tokviz.loading import load
+from tokviz.loading import TokenizerLike, load
 
 _ESTIMATED = ("cl100k_base", "o200k_base")
 # OpenAI's cookbook: what each message, each name and the reply's opening cost.
@@ -107,7 +107,7 @@ def _common_length(one: list[int], other: list[int]) -> int:
     return int(np.append(np.array(one[:size]) != other[:size], True).argmax())
 
 
-def chat(messages: list[Message], tokenizer: Any) -> Chat:
+def chat(messages: list[Message], tokenizer: TokenizerLike) -> Chat:
     """The prompt for OpenAI-style `messages`, in the format of the tokenizer's publisher."""
     tokenizer, messages = load(tokenizer), _checked(messages)
     if (entry := tokenizer.origin.known_entry) and entry.name in _ESTIMATED:

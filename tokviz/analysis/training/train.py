@@ -15,8 +15,8 @@ from tokviz.analysis.explain.replay import explain
 from tokviz.analysis.training import backends
 from tokviz.core.fast.parts import size_of
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.errors import TokvizError, reported_as
-from tokviz.loading import load_files
+from tokviz.errors import Remedy, TokvizError, reported_as
+from tokviz.loading import TokenizerLike, load_files
 from tokviz.progress import Progress
 from tokviz.sources.catalog import entries
 from tokviz.sources.catalog_files import local_file
@@ -46,7 +46,7 @@ class Trained:
         with atomic_file(Path(path), "Choose another place.") as file:
             file.write(self.file)
 
-    def report(self, rivals: Iterable[Any] | None = None) -> list[dict[str, Any]]:
+    def report(self, rivals: Iterable[TokenizerLike] | None = None) -> list[dict[str, Any]]:
         """Counts on the held-out text, beside built-in tokenizers that need no download."""
         if rivals is None:
             rivals = [name for name in _RIVALS if local_file(entries()[name])]
@@ -59,7 +59,9 @@ class Trained:
 
 def check_free(path: Path, overwrite: bool) -> None:
     if os.path.lexists(path) and not overwrite:
-        raise TokvizError(f"{path} already exists. Choose another name, or pass --force.")
+        raise TokvizError(
+            f"{path} already exists. Choose another name.", Remedy("To replace it", "overwrite")
+        )
 
 
 def train(

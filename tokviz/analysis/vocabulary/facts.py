@@ -8,12 +8,12 @@ from tokviz.analysis.vocabulary.search import SCRIPTS, index_of
 from tokviz.columns import ByteColumn, Ints
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES, Kind
-from tokviz.loading import load
+from tokviz.loading import TokenizerLike, load
 
 LONGEST_BIN = 20
 
 
-def facts(tokenizer: Any) -> dict[str, Any]:
+def facts(tokenizer: TokenizerLike) -> dict[str, Any]:
     """Size, kinds, scores, special tokens and source. Score figures are over learned entries."""
     tokenizer = load(tokenizer)
     vocabulary, engine = tokenizer.vocabulary, tokenizer.engine
@@ -62,7 +62,7 @@ class Overlap(NamedTuple):
     only_second: Ints
 
 
-def overlap(first: Any, second: Any) -> Overlap:
+def overlap(first: TokenizerLike, second: TokenizerLike) -> Overlap:
     """Match two vocabularies by the bytes that their entries stand for: `Ġthe` is `▁the`."""
     one, other = load(first), load(second)
     columns = [one.engine.word_spellings, other.engine.word_spellings]

@@ -13,7 +13,7 @@ from tokviz.core.fast.parts import size_of
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Kind
 from tokviz.errors import TokvizError, reported_as
-from tokviz.loading import load
+from tokviz.loading import TokenizerLike, load
 from tokviz.readers.id_lists import parse_ids
 
 SORTS = ("score", "id", "text", "length")
@@ -104,7 +104,7 @@ def _codes(what: str, chosen: Collection[str], known: Sequence[str]) -> list[int
 
 
 def search(
-    tokenizer: Any,
+    tokenizer: TokenizerLike,
     query: str = "",
     *,
     by: Literal["text", "regex", "id"] = "text",

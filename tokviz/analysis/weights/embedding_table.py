@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from tokviz.columns import Ints
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import UNASSIGNED, Kind
-from tokviz.errors import TokvizError
-from tokviz.loading import load
+from tokviz.errors import Remedy, TokvizError
+from tokviz.loading import TokenizerLike, load
 from tokviz.progress import Progress
 from tokviz.sources.checkpoints import Checkpoint, find_checkpoint
 from tokviz.sources.hub import Repo
@@ -129,7 +129,8 @@ def weights_of(tokenizer: Tokenizer, weights: Weights = None) -> Repo | Path:
     if origin.repo is None:
         raise TokvizError(
             f"No weights come with {tokenizer.name}. Choose a model's own tokenizer, such as gpt2, "
-            "smollm2 or bert (--weights names another model)."
+            "smollm2 or bert.",
+            Remedy("To name another model", "weights", None),
         )
     return origin.repo
 
@@ -156,7 +157,7 @@ def checkpoint_for(tokenizer: Tokenizer, weights: Weights = None) -> Checkpoint:
 
 
 def embeddings(
-    tokenizer: Any, weights: Weights = None, *, progress: Progress | None = None
+    tokenizer: TokenizerLike, weights: Weights = None, *, progress: Progress | None = None
 ) -> Embeddings:
     """The input embeddings of the model that uses `tokenizer`. PyTorch isn't needed."""
     tokenizer = load(tokenizer)

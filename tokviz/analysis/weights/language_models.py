@@ -15,7 +15,7 @@ from tokviz.analysis.weights.embedding_table import Vectors, Weights, check_rows
 from tokviz.columns import Flags, Floats
 from tokviz.core.tokenizer import Tokenization
 from tokviz.errors import TokvizError, reported_as
-from tokviz.loading import load
+from tokviz.loading import TokenizerLike, load
 
 SENTENCE_MODEL = "sentence-transformers/all-mpnet-base-v2"
 # Land and Bartolo's threshold for a token that a model can't repeat.
@@ -60,7 +60,7 @@ class Prediction(NamedTuple):
 class LanguageModel:
     """The model that uses `tokenizer`, from the tokenizer's own repository or from `weights`."""
 
-    def __init__(self, tokenizer: Any, weights: Weights = None) -> None:
+    def __init__(self, tokenizer: TokenizerLike, weights: Weights = None) -> None:
         check_extra()
         import torch
         from transformers import AutoConfig, AutoModel, AutoModelForCausalLM

@@ -22,6 +22,8 @@ def corpus(label: str, key: str, *, has_column: bool = True) -> tuple[Corpus | N
                 "encoding": widgets.encoding_picker(**kept(f"{key} encoding"))
             }
             if has_column:
+                widgets.offer_control("column", "type it under Reading")
+                widgets.offer_control("skip_bad_rows", "turn on Skip bad rows, under Reading")
                 reading["column"] = (
                     st.text_input("Column with the text", **kept(f"{key} column")) or None
                 )

@@ -5,7 +5,6 @@ file name or a vocabulary entry goes through `note`, `notice` or `table`, which 
 """
 
 import html
-import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,15 +23,6 @@ if TYPE_CHECKING:
 
     from tokviz.progress import Progress
 
-# The library's messages name the command's flags. Here they name the page's controls instead.
-_CONTROLS = {
-    "pass --skip-bad-rows": "turn on Skip bad rows, under Reading",
-    " with --column": " under Reading",
-    "unless --column is given": "unless a column is named",
-    ", as in --encoding cp1252": " in the Encoding box",
-    r" \(--[a-z][^)]*\)": "",
-}
-
 _TITLES = {"id": "ID", "normalized": "Min–max", "characters_per_token": "Characters a token"}
 _FORMATS = {"id": "%d", "indicator": "%.5f", "characters_per_token": "%.2f", "similarity": "%.3f"}
 
@@ -42,9 +32,20 @@ def note(text: str) -> None:
 
 
 def notice(text: str) -> None:
-    for flag, control in _CONTROLS.items():
-        text = re.sub(flag, control, text)
     st.html(f'<div class="tokviz-notice" role="status">{html.escape(harmless(text))}</div>')
+
+
+def forget_controls() -> None:
+    st.session_state["controls"] = {}
+
+
+def offer_control(option: str, action: str) -> None:
+    """Say how this page sets one of the library's options, so that an error can recommend it."""
+    st.session_state["controls"][option] = action
+
+
+def worded(error: TokvizError) -> str:
+    return error.worded(lambda remedy: st.session_state["controls"].get(remedy.option))
 
 
 @contextmanager
@@ -53,7 +54,7 @@ def errors_shown() -> Iterator[None]:
     try:
         yield
     except TokvizError as error:
-        notice(str(error))
+        notice(worded(error))
 
 
 def row() -> Any:
@@ -105,6 +106,7 @@ def read_upload(file: "UploadedFile", encoding: str = "utf-8") -> str:
 
 
 def encoding_picker(**arguments: Any) -> str:
+    offer_control("encoding", "choose it in the Encoding box")
     encodings = ["utf-8", "cp1252", "cp1251", "shift_jis", "gb18030", "big5", "euc-kr", "utf-16le"]
     return st.selectbox("Encoding", encodings, accept_new_options=True, width=140, **arguments)
 

@@ -7,9 +7,8 @@ import streamlit as st
 import tokviz
 from tokviz.analysis.corpus.figures import Profile
 from tokviz.analysis.corpus.premiums import sample_translations
-from tokviz.app.components import pickers, uploads, widgets
+from tokviz.app.components import navigation, pickers, uploads, widgets
 from tokviz.app.components.widgets import kept
-from tokviz.app.server import application
 from tokviz.app.state.workspace import current, remember, remembered
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.view import charts, profile_tables
@@ -66,7 +65,7 @@ def _against_scores(profiles: list[Profile]) -> None:
             workspace = current()
             remember(workspace.measured, profile.tokenizer, profile.scores)
             workspace.chosen, workspace.use_measured = profile.tokenizer.name, True
-            st.switch_page(application.page("inspect"))
+            navigation.go_to("inspect")
     if profile.tokenizer.engine.algorithm == "BPE":
         widgets.note(
             "Early merges, such as “er”, are mostly steps to longer tokens, so any corpus has few."

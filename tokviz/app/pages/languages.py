@@ -9,8 +9,7 @@ from tokviz.analysis.corpus.premiums import (
     read_translations,
     sample_translations,
 )
-from tokviz.app.components import pickers, uploads, widgets
-from tokviz.app.server import application
+from tokviz.app.components import navigation, pickers, uploads, widgets
 from tokviz.app.state.workspace import current, remembered
 from tokviz.view import charts
 
@@ -70,4 +69,4 @@ def show() -> None:
         # As a file, so that what the visitor typed is still there under Text.
         workspace.mode, workspace.texts["File"] = "File", texts[language]
         workspace.upload, workspace.file_name = None, language
-        st.switch_page(application.page("compare"))
+        navigation.go_to("compare")

@@ -1,29 +1,18 @@
 """Put the app together: its pages, its routes and its settings."""
 
 import tomllib
-from collections.abc import Callable, Iterator
-from importlib import import_module
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
 
-from tokviz.app.components import widgets
+from tokviz.app.components import navigation
 from tokviz.app.server import routes
 from tokviz.app.server.middleware import Gate
 from tokviz.app.state import start_up
 
-_PAGES = {
-    "inspect": "Inspect",
-    "compare": "Compare",
-    "vocabulary": "Vocabulary",
-    "model_input": "Model input",
-    "corpus": "Corpus",
-    "languages": "Languages",
-    "train": "Train",
-    "embeddings": "Embeddings",
-}
 _HERE = Path(__file__).parent
 
 OPTIONS: dict[str, Any] = {
@@ -33,23 +22,11 @@ OPTIONS: dict[str, Any] = {
 }
 
 
-def _runner(name: str) -> Callable[[], None]:
-    def run() -> None:
-        with widgets.errors_shown():
-            import_module(f"tokviz.app.pages.{name}").show()
-
-    return run
-
-
-def page(name: str) -> Any:
-    return st.Page(_runner(name), title=_PAGES[name], url_path=name, default=name == "inspect")
-
-
 def show_page() -> None:
     st.set_page_config("tokviz", (_HERE / "icon.svg").read_text("utf-8"), layout="wide")
     st.logo((_HERE / "logo.svg").read_text("utf-8"))
     st.html(_HERE / "pages.css")
-    st.navigation(list(map(page, _PAGES)), position="top").run()
+    st.navigation(navigation.pages(), position="top").run()
 
 
 def _dotted(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
