@@ -73,7 +73,7 @@ def test_command_examples(block, scratch):
 
 @pytest.mark.parametrize("name", sorted(set(command_line.commands) - {"serve"}))
 def test_each_command_is_in_the_manual_and_its_help_examples_run(name, scratch):
-    assert f"tokviz {name}" in read("commands.md")
+    assert any(f"$ tokviz {name}" in page.read_text("utf-8") for page in PAGES)
     examples = re.findall(r"(?m)^\s+(.*tokviz \w.*)", command_line.commands[name].help)
     assert examples
     for example in examples:

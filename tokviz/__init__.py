@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from tokviz.analysis.prompts.chats import chat as chat
     from tokviz.analysis.training.train import train as train
     from tokviz.analysis.vocabulary.facts import facts as facts
-    from tokviz.analysis.vocabulary.facts import overlap as overlap
+    from tokviz.analysis.vocabulary.overlap import overlap as overlap
     from tokviz.analysis.vocabulary.search import search as search
     from tokviz.analysis.weights.embedding_table import embeddings as embeddings
     from tokviz.analysis.weights.glitches import glitches as glitches
@@ -59,7 +59,10 @@ _MODULES = {
     "profile": "analysis.corpus.scan",
     "train": "analysis.training.train",
     "facts": "analysis.vocabulary.facts",
-    "overlap": "analysis.vocabulary.facts",
+    "overlap": "analysis.vocabulary.overlap",
+    "diff": "analysis.checks.diff",
+    "check": "analysis.checks.check",
+    "shared_prefix": "analysis.prompts.prefixes",
     "search": "analysis.vocabulary.search",
     "TokvizError": "errors",
     "load": "loading",

@@ -61,3 +61,7 @@ def downloaded(page, label):
     with page.expect_download() as pending:
         page.get_by_role("button", name=label, exact=True).click()
     return pending.value.path().read_bytes()
+
+
+def cell(page, text):
+    return page.get_by_role("gridcell", name=text, exact=True, include_hidden=True).first

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +26,7 @@ class Encoder:
         self.engine = engine
         self.origin = origin
         self._identity = os.urandom(16)
+        self._derived: dict[Callable[..., Any], Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _received, (
@@ -91,6 +92,12 @@ class Encoder:
         checked = self.vocabulary.check_ids(ids)
         with reported_as(f"{self.name} can't decode these IDs."):
             return self.engine.decode(checked)
+
+    def derived(self, make: Callable[[Self], Result]) -> Result:
+        """`make(self)`, made once. A global cache would keep an uploaded tokenizer alive."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return self._derived[make]
 
     def find_special(self, text: str) -> str | None:
         """The first special token that `text` spells, if any."""

@@ -1,13 +1,12 @@
-"""Describe a vocabulary, alone or against another."""
+"""Describe a vocabulary."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from tokviz.analysis.vocabulary.search import SCRIPTS, index_of
-from tokviz.columns import ByteColumn, Ints
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.engines.base import KIND_NAMES, Kind
+from tokviz.engines.base import KIND_NAMES
 from tokviz.loading import TokenizerLike, load
 
 LONGEST_BIN = 20
@@ -51,34 +50,3 @@ def distributions(tokenizer: Tokenizer) -> dict[str, list[dict[str, Any]]]:
         "lengths": [{"name": size, "count": count} for size, count in enumerate(lengths) if count],
         "scripts": [{"name": SCRIPTS[code], "count": n} for code, n in enumerate(scripts) if n],
     }
-
-
-class Overlap(NamedTuple):
-    """IDs in the first vocabulary or the second. `shared[i]` is `shared_in_second[i]` there."""
-
-    shared: Ints
-    shared_in_second: Ints
-    only_first: Ints
-    only_second: Ints
-
-
-def overlap(first: TokenizerLike, second: TokenizerLike) -> Overlap:
-    """Match two vocabularies by the bytes that their entries stand for: `Ġthe` is `▁the`."""
-    one, other = load(first), load(second)
-    columns = [one.engine.word_spellings, other.engine.word_spellings]
-    distinct, codes = ByteColumn.concatenate(columns).distinct()
-    own_codes = codes[one.vocabulary.ids]
-    other_codes = codes[len(columns[0]) :]
-    # A character can be there twice, as itself and as a fallback byte. The former stands for it.
-    ids = other.vocabulary.ids
-    partners = np.full(len(distinct), -1)
-    partners[other_codes[ids]] = ids
-    preferred = ids[other.vocabulary.kinds[ids] != Kind.BYTE]
-    partners[other_codes[preferred]] = preferred
-    shared = partners[own_codes] >= 0
-    return Overlap(
-        one.vocabulary.ids[shared],
-        partners[own_codes[shared]],
-        one.vocabulary.ids[~shared],
-        ids[~np.isin(other_codes[ids], own_codes)],
-    )

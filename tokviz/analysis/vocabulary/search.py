@@ -1,7 +1,7 @@
 """Search, filter and sort a vocabulary."""
 
 from collections.abc import Collection, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -89,9 +89,8 @@ def _match(function: str, column: ByteColumn, pattern: str, ignore_case: bool) -
     return np.unpackbits(bits, count=len(column), bitorder="little").view(bool)
 
 
-@lru_cache(maxsize=8)
 def index_of(tokenizer: Tokenizer) -> VocabularyIndex:
-    return VocabularyIndex(tokenizer)
+    return tokenizer.derived(VocabularyIndex)
 
 
 def _codes(what: str, chosen: Collection[str], known: Sequence[str]) -> list[int]:

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from tokviz.app.components import widgets
+from tokviz.app.state.workspace import current
 
 _PAGES = {
     "inspect": "Inspect",
@@ -14,7 +15,7 @@ _PAGES = {
     "vocabulary": "Vocabulary",
     "model_input": "Model input",
     "corpus": "Corpus",
-    "languages": "Languages",
+    "check": "Check",
     "train": "Train",
     "embeddings": "Embeddings",
 }
@@ -39,3 +40,18 @@ def pages() -> list[Any]:
 
 def go_to(name: str) -> None:
     st.switch_page(_page(name))
+
+
+def open_in_compare(text: str, title: str, tokenizers: list[str] | None = None) -> None:
+    """Show a text from another page, without touching what the visitor typed or uploaded."""
+    workspace = current()
+    workspace.mode, workspace.texts["File"], workspace.file_name = "File", text, title
+    workspace.compared = tokenizers or workspace.compared
+    go_to("compare")
+
+
+def open_in_model_input(request: str, title: str, tokenizer: str, *, training: bool) -> None:
+    """Show a request, as JSON, from another page."""
+    workspace = current()
+    workspace.texts["Request"], workspace.chosen = request, tokenizer
+    go_to("model_input")

@@ -19,7 +19,7 @@ from tokviz.sources.folders import local_names
 _TYPE_ONE = "Choose, or type a model name or Hub ID"
 
 
-def keep(tokenizer: Tokenizer, attribute: str = "chosen") -> None:
+def keep(tokenizer: Tokenizer, attribute: str = "chosen") -> Tokenizer:
     """Make an uploaded or trained tokenizer this visitor's choice on every page."""
     workspace = current()
     remember(workspace.own, tokenizer.name, tokenizer)
@@ -27,6 +27,7 @@ def keep(tokenizer: Tokenizer, attribute: str = "chosen") -> None:
     setattr(workspace, attribute, tokenizer.name)
     others = [name for name in workspace.compared if name != tokenizer.name]
     workspace.compared = [*others[: limits.COMPARED_TOKENIZERS - 1], tokenizer.name]
+    return tokenizer
 
 
 def _options(workspace: Workspace, *chosen: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+import tokviz
 from tokviz.analysis.vocabulary import facts as vocabulary_facts
 from tokviz.analysis.vocabulary.search import FLAGS, SCRIPTS, SORTS, search
 from tokviz.app.components import pickers, token_view, widgets
@@ -121,7 +122,7 @@ def _overlap(tokenizer: Tokenizer) -> None:
     place = widgets.row()
     place.markdown("against", width="content")
     rival = pickers.one(place, "llama-3", "rival")
-    found = vocabulary_facts.overlap(tokenizer, rival)
+    found = tokviz.overlap(tokenizer, rival)
     groups = {
         "Shared": (tokenizer, found.shared),
         "Only in the first": (tokenizer, found.only_first),

@@ -47,6 +47,9 @@ class Workspace:
 
     # Uploaded and trained tokenizers, by name.
     own: dict[str, "Tokenizer"] = field(default_factory=dict)
+    # Which of those were trained here and never downloaded.
+    unsaved: set[str] = field(default_factory=set)
+    shelves: dict[str, dict[Any, Any]] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     has_followed_link: bool = False
     # Names from a link that would need a download from outside the catalog.
@@ -101,6 +104,11 @@ def current() -> Workspace:
         workspace = st.session_state.workspace = Workspace()
         _by_key[workspace.key] = workspace
     return st.session_state.workspace
+
+
+def shelf(name: str) -> dict[Any, Any]:
+    """A place for a page's own things, which outlives a reload."""
+    return current().shelves.setdefault(name, {})
 
 
 def find(key: str) -> Workspace | None:
