@@ -4,14 +4,17 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tokviz.columns import Ints
+from tokviz.core import containers
+from tokviz.core.containers import Texts
 from tokviz.core.fast import by_words
 from tokviz.core.fast.parts import Part, Result, cut_into_parts, in_order
+from tokviz.core.rows import Rows
 from tokviz.core.vocabulary import Vocabulary
 from tokviz.engines.base import Engine
 from tokviz.errors import reported_as
@@ -58,10 +61,45 @@ class Encoder:
         with reported_as(f"{self.name}'s vocabulary is damaged. Download or copy it again."):
             return Vocabulary(self.name, self.engine)
 
-    def encode(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> Ints:
-        """The IDs of `text`."""
+    @overload
+    def encode(self, text: str, *, add_special: bool = ..., parse_special: bool = ...) -> Ints: ...
+
+    @overload
+    def encode(self, text: Texts, *, add_special: bool = ..., parse_special: bool = ...) -> Any: ...
+
+    def encode(
+        self, text: "str | Texts", *, add_special: bool = False, parse_special: bool = False
+    ) -> Any:
+        """The IDs of `text`.
+
+        A list, a Series or an Arrow array gives the same kind back, with the IDs of each text.
+        A missing value stays missing.
+        """
+        if not isinstance(text, str):
+            rows = self.encode_rows(text, add_special=add_special, parse_special=parse_special)
+            return containers.ids_like(text, rows.ids, rows.counts, rows.missing)
         parts = self.encode_stream([text], add_special=add_special, parse_special=parse_special)
         return np.concatenate(list(parts), dtype=np.int32)
+
+    def encode_rows(
+        self,
+        texts: Texts,
+        *,
+        add_special: bool = False,
+        parse_special: bool = False,
+        spans: bool = False,
+    ) -> Rows:
+        """The tokens of many texts as flat columns, with no Python object for each text."""
+        strings, missing = containers.unpack(texts)
+        with self.engine_errors():
+            ids, counts, starts, ends = by_words.encode_rows(
+                self.engine, strings, parse_special, spans
+            )
+        rows = Rows(ids, counts, missing, starts, ends)
+        if not add_special:
+            return rows
+        lengths = np.fromiter(map(len, strings), np.int64) if spans else None
+        return rows.between(*self._added(add_special), lengths)
 
     def encode_stream(
         self, pieces: Iterable[str], *, add_special: bool = False, parse_special: bool = False
@@ -72,8 +110,23 @@ class Encoder:
         yield from self._each(by_words.encode_ids, self.parts(pieces), parse_special)
         yield suffix
 
-    def count(self, text: str, *, add_special: bool = False, parse_special: bool = False) -> int:
-        """The number of tokens in `text`."""
+    @overload
+    def count(self, text: str, *, add_special: bool = ..., parse_special: bool = ...) -> int: ...
+
+    @overload
+    def count(self, text: Texts, *, add_special: bool = ..., parse_special: bool = ...) -> Any: ...
+
+    def count(
+        self, text: "str | Texts", *, add_special: bool = False, parse_special: bool = False
+    ) -> Any:
+        """The number of tokens in `text`.
+
+        A list, a Series or an Arrow array gives the same kind back, with the count of each text.
+        A missing value stays missing.
+        """
+        if not isinstance(text, str):
+            rows = self.encode_rows(text, add_special=add_special, parse_special=parse_special)
+            return containers.counts_like(text, rows.counts, rows.missing)
         return sum(self.count_stream([text], add_special=add_special, parse_special=parse_special))
 
     def count_stream(

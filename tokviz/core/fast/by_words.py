@@ -4,12 +4,13 @@ The engine sees each distinct word of a long text once, in groups spread over al
 array operations put the result back in order.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from tokviz.columns import ByteColumn, Flags, Ints, offsets_of, ranges
-from tokviz.core.fast.parts import Part
+from tokviz.core.fast.parts import PART_BYTES, Part, in_order, size_of
 from tokviz.core.fast.spans import repair_spans, spans_of_bytes
 from tokviz.core.fast.words import Words, cut_into_words, group_bounds
 from tokviz.engines.base import Engine
@@ -65,6 +66,29 @@ def encode_spans(engine: Engine, part: Part, parse_special: bool) -> Encoded:
     shifts = np.repeat(word_starts, found.counts[words.order])
     starts, ends = (span[picked] + shifts for span in found.spans)
     return Encoded(found.ids[picked], starts, ends, found.verbatim)
+
+
+def encode_rows(
+    engine: Engine, texts: list[str], parse_special: bool, spans: bool
+) -> tuple[Ints, ...]:
+    """The IDs of many texts end to end, how many each has, and their starts and ends."""
+    sizes = offsets_of(np.array([size_of(text) + 50 for text in texts], np.int64))
+    cuts = [*np.flatnonzero(np.diff(sizes[:-1] // PART_BYTES, prepend=-1)).tolist(), len(texts)]
+    nothing = np.zeros(0, np.int32)
+
+    def work(share: list[str]) -> tuple[Ints, ...]:
+        words = cut_into_words(engine.seams, list(map(Part, share)))
+        found = encode_words(engine, words, parse_special, spans=spans)
+        picked, in_words = found.of(words.order), found.counts[words.order]
+        counts = np.diff(offsets_of(in_words)[words.parts])
+        if not spans:
+            return found.ids[picked], counts, nothing, nothing
+        bounds = offsets_of(np.diff(words.distinct.character_offsets)[words.order])
+        shifts = np.repeat(bounds[:-1], in_words) - np.repeat(bounds[words.parts[:-1]], counts)
+        return found.ids[picked], counts, *(span[picked] + shifts for span in found.spans)
+
+    shares = (texts[start:end] for start, end in pairwise(cuts))
+    return tuple(map(np.concatenate, zip([nothing] * 4, *in_order(work, shares), strict=True)))
 
 
 def join_encoded(results: list[Encoded], lengths: list[int]) -> Encoded:
