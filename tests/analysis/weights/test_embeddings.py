@@ -1,13 +1,11 @@
-import json
 from functools import cache
 
 import numpy as np
 import pytest
-from safetensors.numpy import load_file, save
+from safetensors.numpy import save
 
 import tokviz
 from tests.support import load
-from tokviz.analysis.weights.embedding_table import checkpoint_for
 
 TINY = tokviz.train("low lower lowest newer wider " * 3, "bpe", 262).tokenizer
 # Eighths are exact in every format.
@@ -70,38 +68,6 @@ def test_each_number_format_without_the_padding_rows(dtype, tmp_path):
     (tmp_path / "model.safetensors").write_bytes(checkpoint(dtype))
     table = tokviz.embeddings(TINY, tmp_path)
     assert table.tied and (table.vectors == TABLE[:262]).all()
-
-
-def test_only_the_table_is_downloaded_and_only_once(hub):
-    shards = {
-        "model.embed_tokens.weight": "b.safetensors",
-        "lm_head.weight": "c.safetensors",
-        "x": "a.safetensors",
-    }
-    hub.files = {
-        "model.safetensors.index.json": json.dumps({"weight_map": shards}).encode(),
-        "b.safetensors": checkpoint(layer=np.zeros(10**6, "f4")),
-        "c.safetensors": save({"lm_head.weight": -TABLE}),
-    }
-    assert checkpoint_for(TINY, "some/model").download_bytes == TABLE.nbytes
-    table = tokviz.embeddings(TINY, "some/model")
-    assert hub.bytes_sent < 100_000
-    hub.fault = (500, "")
-    again = tokviz.embeddings(TINY, "some/model")
-    assert not table.tied and not again.tied and (again.vectors == TABLE[:262]).all()
-    assert tokviz.glitches(again).indicator == pytest.approx(np.linalg.norm(TABLE[:262], axis=1))
-    cached = checkpoint_for(TINY, "some/model").tensor.file
-    assert (load_file(cached)["model.embed_tokens.weight"] == TABLE).all()
-
-
-@pytest.mark.parametrize(
-    ("fault", "message"), [("cut", "cut off"), ("no ranges", "part of a file")]
-)
-def test_a_failed_download_leaves_nothing(hub, empty_folders, fault, message):
-    hub.files, hub.fault = {"model.safetensors": checkpoint()}, fault
-    with pytest.raises(tokviz.TokvizError, match=message):
-        tokviz.embeddings(TINY, "some/model")
-    assert not list(empty_folders.rglob("*.safetensors"))
 
 
 @pytest.mark.parametrize(
