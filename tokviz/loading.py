@@ -18,8 +18,10 @@ from tokviz.progress import Progress
 from tokviz.sources import catalog_files
 from tokviz.sources.catalog import DEFAULT, entries, find_entry, unknown_name
 from tokviz.sources.folders import local_names, may_be_tokenizer, models_folder
-from tokviz.sources.hub import TOKENIZER_FILES, Repo
+from tokviz.sources.hub import TOKENIZER_FILES, Repo, RepoFiles
+from tokviz.sources.model_files import HeldFiles, files_in
 from tokviz.sources.origin import Origin
+from tokviz.sources.settings import Settings
 
 
 class LiveTokenizer(Protocol):
@@ -81,7 +83,8 @@ def load_named(
         path = catalog_files.fetch(entry, progress)
         repo = Repo(entry.repo, entry.revision) if entry.repo and not entry.borrowed else None
         folder = path.parent if repo and path.parent != models_folder() else None
-        origin = Origin(entry.source, entry.sha256, entry, repo, folder)
+        settings = Settings(RepoFiles(repo) if repo else None, entry.settings or None)
+        origin = Origin(entry.source, entry.sha256, entry, repo, folder, path, settings)
         return _read(entry.name, path, origin, None)
     if repo := Repo.parse(name.strip().removeprefix("https://huggingface.co/")):
         try:
@@ -107,8 +110,9 @@ def load_files(contents: Mapping[str, bytes], *, pattern: str | None = None) -> 
     name = _choose(likely, "The upload")
     data = contents[name]
     limits.check_size(name, len(data), limits.TOKENIZER_FILE_BYTES)
-    companions = {other: value for other, value in contents.items() if other != name}
-    origin = Origin("uploaded", hashlib.sha256(data).hexdigest(), uploaded=companions)
+    origin = Origin(
+        "uploaded", hashlib.sha256(data).hexdigest(), settings=Settings(HeldFiles(contents))
+    )
     return Tokenizer(name, _engine(name, data, merges, origin, pattern), origin)
 
 
@@ -120,7 +124,10 @@ def _adopt(live: Any) -> Tokenizer:
         **getattr(live, "special_tokens_map", {}),
     }
     companions = {"tokenizer_config.json": json.dumps(settings, default=str).encode()}
-    origin = Origin(f"a {type(live).__module__.partition('.')[0]} object", uploaded=companions)
+    origin = Origin(
+        f"a {type(live).__module__.partition('.')[0]} object",
+        settings=Settings(HeldFiles(companions)),
+    )
     return Tokenizer(name or type(live).__name__, formats.adopt_engine(live), origin)
 
 
@@ -149,11 +156,21 @@ def _load_path(name: str, path: Path, pattern: str | None, repo: Repo | None = N
         limits.check_size(path.name, path.stat().st_size, limits.TOKENIZER_FILE_BYTES)
         path = path.absolute()
         source = f"https://huggingface.co/{repo.id}" if repo else str(path)
-        origin = Origin(source, catalog_files.sha256_of(path), repo=repo, folder=path.parent)
+        origin = Origin(
+            source,
+            catalog_files.sha256_of(path),
+            None,
+            repo,
+            path.parent,
+            path,
+            Settings(RepoFiles(repo) if repo else files_in(path.parent)),
+        )
         if folder and path.name not in TOKENIZER_FILES[:2] and _names_its_class(folder):
             return Tokenizer(name, formats.read_with_transformers(name, folder), origin)
         if path.name not in TOKENIZER_FILES:
-            origin = replace(origin, folder=None)  # Its neighbours needn't be the same model's.
+            origin = replace(
+                origin, folder=None, settings=Settings()
+            )  # Its neighbours needn't be the same model's.
         return _read(name, path, origin, pattern, _merges_beside(path))
     except OSError as error:
         raise TokvizError(f"Can't read {path}: {error.strerror}.") from error
@@ -188,4 +205,7 @@ def _engine(
     ranks = formats.RankSettings(pattern) if pattern is not None else None
     if known and known.pattern:
         ranks = formats.RankSettings(pattern or known.pattern, known.special_ids(), known.bos)
-    return formats.read_engine(name, data, merges, ranks)
+    engine = formats.read_engine(name, data, merges, ranks)
+    origin.settings.vocabulary_files = [name]
+    origin.settings.stored = engine.stored_settings() | (known.settings if known else {})
+    return engine

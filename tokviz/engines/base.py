@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -85,6 +85,10 @@ class Engine(ABC):
     # What `add_special` puts before and after a text.
     prefix: tuple[int, ...] = ()
     suffix: tuple[int, ...] = ()
+
+    def stored_settings(self) -> dict[str, Any]:
+        """What the file itself says, such as its pad token, as in a tokenizer_config.json."""
+        return {}
 
     @abstractmethod
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:

@@ -32,12 +32,20 @@ class Entry:
     bos: str = ""
     specials: dict[str, str] = field(default_factory=dict, compare=False)
     borrowed: bool = False
+    tokens: dict[str, str] = field(default_factory=dict, compare=False)
+    max_length: int | None = None
 
     @property
     def source(self) -> str:
         if self.package:
             return f"{self.file} in the {self.package} package"
         return self.url or f"https://huggingface.co/{self.repo}/resolve/{self.revision}/{self.file}"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What the catalog knows of the model's settings, as in a tokenizer_config.json."""
+        named = {f"{role}_token": spelling for role, spelling in self.tokens.items()}
+        return {**named, "model_max_length": self.max_length} if named else {}
 
     def special_ids(self) -> dict[str, int]:
         ids = {}

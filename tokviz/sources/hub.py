@@ -10,6 +10,8 @@ from tokviz.errors import TokvizError
 from tokviz.progress import Progress
 from tokviz.sources.download import RefusedError, atomic_file, download
 from tokviz.sources.folders import cache_folder
+from tokviz.sources.model_files import ModelFiles
+from tokviz.sources.settings import SETTINGS_FILES
 
 _HUB_ID = re.compile(r"(\w[\w.-]{0,95}/\w[\w.-]{0,95})(?:@(\w[\w.-]{0,95}))?", re.ASCII)
 # In order of preference. Each of the first two is complete on its own.
@@ -108,3 +110,14 @@ class Repo:
         for name in (*TOKENIZER_FILES, *_SETTINGS_FILES):
             with suppress(OSError):
                 (self.folder / name).unlink()
+
+
+class RepoFiles(ModelFiles):
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+
+    def names(self) -> list[str]:
+        return [name for name in SETTINGS_FILES if self.repo.file(name)]
+
+    def path(self, name: str) -> Path | None:
+        return self.repo.file(name)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tokviz.sources.catalog import Entry, entries
 from tokviz.sources.hub import Repo
+from tokviz.sources.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -12,21 +13,28 @@ class Origin:
     source: str
     sha256: str = ""
     entry: Entry | None = None
-    # Where the model's other files are: its settings, chat template and weights.
+    # Where the model's weights may be.
     repo: Repo | None = None
     folder: Path | None = None
-    uploaded: dict[str, bytes] = field(default_factory=dict, compare=False, repr=False)
+    # The tokenizer's own file, unless it is only in memory.
+    path: Path | None = None
+    settings: Settings = field(default_factory=Settings, compare=False, repr=False)
+    # What a user should know about this source, in whole sentences.
+    notes: tuple[str, ...] = ()
 
     @property
     def known_entry(self) -> Entry | None:
         """The catalog's entry for this file, even if it was loaded by path or uploaded."""
         return self.entry or next((e for e in entries().values() if e.sha256 == self.sha256), None)
 
+    @property
+    def file_name(self) -> str:
+        """The name of the file that holds the vocabulary, or "" for a live object."""
+        return next(iter(self.settings.vocabulary_files), "")
+
+    def read_file(self) -> bytes | None:
+        """That file's content."""
+        return self.path.read_bytes() if self.path else self.settings.raw(self.file_name)
+
     def companion(self, filename: str) -> bytes | None:
-        """A small file published beside the tokenizer, such as tokenizer_config.json."""
-        if filename in self.uploaded:
-            return self.uploaded[filename]
-        if self.folder and (self.folder / filename).is_file():
-            return (self.folder / filename).read_bytes()
-        path = self.repo.file(filename) if self.repo else None
-        return path.read_bytes() if path else None
+        return self.settings.raw(filename)

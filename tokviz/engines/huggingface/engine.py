@@ -31,16 +31,27 @@ def _gather(encodings: list[Any], field: str) -> Ints:
     return np.fromiter(chain.from_iterable(getattr(found, field) for found in encodings), np.int32)
 
 
-def _build(source: str) -> tuple[Tokenizer, Any]:
-    """A tokenizer that only tokenizes, and the post-processor taken out of it."""
+def _build(source: str) -> tuple[Tokenizer, Any, dict[str, Any]]:
+    """A tokenizer that only tokenizes, and the post-processor and settings taken out of it."""
     tokenizer = Tokenizer.from_str(source)
+    settings = {}
+    if padding := tokenizer.padding:
+        settings |= {"pad_token": padding["pad_token"], "padding_side": padding["direction"]}
+    if truncation := tokenizer.truncation:
+        settings["truncation_side"] = truncation["direction"]
+    if unknown := getattr(tokenizer.model, "unk_token", None):
+        settings["unk_token"] = unknown
+    named = {name: settings[name] for name in settings if name.endswith("_token")}
+    for name, spelling in named.items():
+        if tokenizer.token_to_id(spelling) is None:
+            del settings[name]
     tokenizer.no_padding()
     tokenizer.no_truncation()
     if getattr(tokenizer.model, "dropout", None):
         tokenizer.model.dropout = None  # It makes IDs random, for training.
     # Post-processors trim offsets. What they add is read once, by `template`.
     post_processor, tokenizer.post_processor = tokenizer.post_processor, None
-    return tokenizer, post_processor
+    return tokenizer, post_processor, settings
 
 
 class HuggingFaceEngine(Engine):
@@ -48,7 +59,7 @@ class HuggingFaceEngine(Engine):
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self.tokenizer, self.post_processor = _build(source)
+        self.tokenizer, self.post_processor, self._settings = _build(source)
         self.algorithm, self.score_sort = _ALGORITHMS[type(self.tokenizer.model).__name__]
         self.added = self.tokenizer.get_added_tokens_decoder()
         self.specials = {token.content: id_ for id_, token in self.added.items() if token.special}
@@ -64,6 +75,9 @@ class HuggingFaceEngine(Engine):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.source,)
+
+    def stored_settings(self) -> dict[str, Any]:
+        return {**self._settings, "byte_level": self.byte_level}
 
     def template(self, pair: bool) -> list[Slot]:
         if self.post_processor is None:
@@ -104,7 +118,7 @@ class HuggingFaceEngine(Engine):
                 if token["special"] and token["id"] < len(entries):
                     token["content"] += " \uffff"
             source = json.dumps(document)
-        tokenizer, _ = _build(source)
+        tokenizer = _build(source)[0]
         tokenizer.encode_special_tokens = True
         return tokenizer
 

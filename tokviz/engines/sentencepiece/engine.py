@@ -51,6 +51,16 @@ class SentencePieceEngine(Engine):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._data,)
 
+    def stored_settings(self) -> dict[str, Any]:
+        ids = {
+            role: getattr(self.processor, f"{role}_id")() for role in ("bos", "eos", "unk", "pad")
+        }
+        return {
+            f"{role}_token": self.processor.id_to_piece(id_)
+            for role, id_ in ids.items()
+            if id_ >= 0
+        }
+
     @cached_property
     def specials(self) -> dict[str, int]:  # type: ignore[override]
         reserved = np.flatnonzero(np.isin(self.entries.kinds, (Kind.SPECIAL, Kind.UNKNOWN)))

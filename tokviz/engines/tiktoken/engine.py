@@ -21,6 +21,12 @@ _EARLY_TEKKEN_SPECIALS = """
     [/TOOL_RESULTS] [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX]
     [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CONTENT]
 """
+_TEKKEN_NAMED = {
+    "bos_token": "<s>",
+    "eos_token": "</s>",
+    "unk_token": "<unk>",
+    "pad_token": "<pad>",
+}
 
 
 class TiktokenEngine(Engine):
@@ -75,6 +81,11 @@ class TiktokenEngine(Engine):
         # These three attributes are tiktoken's documented way to extend an encoding.
         ranks, specials = dict(encoding._mergeable_ranks), dict(encoding._special_tokens)
         return cls(ranks, encoding._pat_str, specials)
+
+    def stored_settings(self) -> dict[str, Any]:
+        if self._bos != "<s>":
+            return {}
+        return {name: token for name, token in _TEKKEN_NAMED.items() if token in self.specials}
 
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
         allowed = self._encoding.special_tokens_set if parse_special else set()
