@@ -1,33 +1,28 @@
 """A batch of texts as a model receives it: truncated, with special tokens, and padded."""
 
-import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from tokviz import limits
 from tokviz.columns import Ints
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.display import Displayable
 from tokviz.engines.base import Slot
-from tokviz.errors import Remedy, TokvizError, reported_as
+from tokviz.errors import Remedy, TokvizError
 from tokviz.loading import TokenizerLike, load
+from tokviz.readers.text_files import filled_lines
 
 Side = Literal["left", "right"]
 
-_PAD_SPELLINGS = (
-    "[PAD]",
-    "<pad>",
-    "<|pad|>",
-    "<|finetune_right_pad_id|>",
-    "<|finetune_right_pad|>",
-)
-
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class Batch(Displayable):
     tokenizer: Tokenizer
     # A row for each text. Without padding, rows differ in length.
     input_ids: list[list[int]]
@@ -35,6 +30,9 @@ class Batch:
     token_type_ids: list[list[int]]
     # For each row, what truncation took from its first text and from its second.
     cut: list[list[str]]
+    padding_side: Side = "right"
+    # The first special token that a text spells, if it was read as ordinary text.
+    typed_special: str | None = None
 
     @property
     def padding_share(self) -> float:
@@ -55,23 +53,29 @@ class Batch:
         return {name: getattr(self, name) for name in names}
 
 
-def tokenizer_settings(tokenizer: Tokenizer) -> dict[str, Any]:
-    """The publisher's tokenizer_config.json, with each special token as its spelling."""
-    with reported_as(f"{tokenizer.name}'s tokenizer_config.json is damaged."):
-        settings = json.loads(tokenizer.origin.companion("tokenizer_config.json") or "{}")
-        return {
-            name: value["content"] if name.endswith("_token") and isinstance(value, dict) else value
-            for name, value in settings.items()
-        }
+def lines_of(text: str) -> list[str]:
+    """Up to the last line that isn't blank. A blank one is an empty text."""
+    lines = re.split("\r\n?|\n", text)
+    while lines and not lines[-1].strip():
+        lines.pop()
+    return [line if line.strip() else "" for line in lines]
+
+
+def paired(texts: list[str], pairs: list[str]) -> tuple[list[str], list[str]]:
+    """Without the lines that are blank in both, so that each text keeps its own second text."""
+    rows = list(filter(any, zip_longest(texts, pairs, fillvalue="")))
+    return [first for first, _ in rows], [second for _, second in rows]
+
+
+def rows_of_lines(texts: str, pairs: str | None = None) -> tuple[list[str], list[str] | None]:
+    """The `texts` and `pairs` of a batch, from one text a line."""
+    if pairs is None:
+        return filled_lines(texts), None
+    return paired(lines_of(texts), lines_of(pairs))
 
 
 def own_pad_token(tokenizer: Tokenizer) -> str | None:
-    # The usual spellings come first, because they need no download.
-    usual = next(filter(tokenizer.engine.specials.__contains__, _PAD_SPELLINGS), None)
-    try:
-        return usual or tokenizer_settings(tokenizer).get("pad_token")
-    except TokvizError:  # Offline, the user can still be asked for one.
-        return None
+    return tokenizer.origin.settings.special_tokens.get("pad_token")
 
 
 def _pad_id(tokenizer: Tokenizer, pad_token: str | int | None) -> int:
@@ -104,19 +108,23 @@ def batch(
     *,
     pairs: Sequence[str] | None = None,
     padding: Literal["longest"] | int | None = "longest",
-    padding_side: Side = "right",
+    padding_side: Side | None = None,
     pad_token: str | int | None = None,
     truncation: int | None = None,
-    truncation_side: Side = "right",
+    truncation_side: Side | None = None,
     add_special: bool = True,
     parse_special: bool = False,
 ) -> Batch:
     """Encode `texts`, each with its second text if there are `pairs`.
 
     `padding` is "longest", a fixed length or None. `truncation` is the most tokens in a row,
-    counting the special tokens, which it never cuts.
+    counting the special tokens, which it never cuts. The pad token and the two sides are the
+    model's own, unless they are given.
     """
     tokenizer = load(tokenizer)
+    settings = tokenizer.origin.settings
+    padding_side = padding_side or cast(Side, settings.padding_side)
+    truncation_side = truncation_side or cast(Side, settings.truncation_side)
     if isinstance(texts, str | Iterator) or not 0 < len(texts) <= limits.BATCH_TEXTS:
         raise TokvizError(f"A batch is a list of 1 to {limits.BATCH_TEXTS:,} texts.")
     # transformers takes True for both, which here would pass for a length of 1.
@@ -144,7 +152,8 @@ def batch(
         raise TokvizError(f"Truncate to at least {max(added, 1)}: the special tokens take {added}.")
 
     rows, cut = [], []
-    for row_texts in zip(texts, *[pairs] if pairs is not None else [], strict=True):
+    columns = [texts] if pairs is None else [texts, pairs]
+    for row_texts in zip(*columns, strict=True):
         encoded = [tokenizer.tokenize(text, parse_special=parse_special) for text in row_texts]
         lengths = list(map(len, encoded))
         kept = lengths if truncation is None else _kept_lengths(lengths, truncation - added)
@@ -170,7 +179,9 @@ def batch(
         sides = zip(*((rows, pads) if padding_side == "right" else (pads, rows)), strict=True)
         rows = list(map(np.hstack, sides))
     ids, masks, types = ([row[line].tolist() for row in rows] for line in range(3))
-    return Batch(tokenizer, ids, masks, types, cut)
+    typed = (tokenizer.find_special(text) for column in columns for text in column)
+    typed_special = None if parse_special else next(filter(None, typed), None)
+    return Batch(tokenizer, ids, masks, types, cut, padding_side, typed_special)
 
 
 def _fill(template: list[Slot], bodies: list[Ints]) -> Ints:

@@ -1,39 +1,118 @@
-"""A conversation as the prompt that a chat model receives."""
+"""A request as the prompt that a chat model receives, and where its tokens go."""
 
-import json
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tokviz import limits
-from tokviz.analysis.prompts.chat_formats import Message, chat_format
-from tokviz.columns import Flags
+from tokviz.analysis.prompts.accounts import Account, estimated_account, exact_account
+from tokviz.analysis.prompts.drafts import as_trained
+from tokviz.analysis.prompts.formats.base import Format
+from tokviz.analysis.prompts.models import target_for
+from tokviz.analysis.prompts.parts import Part, places_in, tally
+from tokviz.analysis.prompts.remarks import remarks
+from tokviz.columns import Flags, Ints
 from tokviz.core.tokenizer import Tokenization, Tokenizer
-from tokviz.errors import TokvizError, reported_as
+from tokviz.display import Displayable
+from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
+from tokviz.readers.requests.bodies import RequestLike, parse_request, read_request
+from tokviz.readers.requests.conversation import Request
 
-_ESTIMATED = ("cl100k_base", "o200k_base")
-# OpenAI's cookbook: what each message, each name and the reply's opening cost.
-_PER_MESSAGE, _PER_NAME, _PER_REPLY = 3, 1, 3
-# Stands in for a message's content. No template treats it specially, and no text starts with it.
-_PLACEHOLDER = "\U000f0000\U000f0001"
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The label that PyTorch's losses skip.
+IGNORED = -100
 
 
-@dataclass(frozen=True, eq=False)
-class Chat:
+@dataclass(frozen=True, eq=False, repr=False)
+class Chat(Displayable):
     tokenizer: Tokenizer
+    request: Request
     format: str
-    count: int
-    # Each message's `role`, and the `tokens` of its content.
-    messages: list[dict[str, Any]]
-    # The prompt, and which of its tokens are the template's. None for an estimate.
-    tokens: Tokenization | None = None
-    from_template: Flags | None = None
+    # In the request's order, with the template last. Their tokens add up to `count`.
+    parts: list[Part]
+    # What was changed to fit the format, and what isn't counted.
+    notes: list[str]
+    account: Account
+
+    def __repr__(self) -> str:
+        about = "about " if self.tokens is None else ""
+        return f"<Chat for {self.tokenizer.name}: {about}{self.count:,} tokens>"
+
+    @property
+    def count(self) -> int:
+        return len(self.account.sequence)
 
     @property
     def overhead(self) -> int:
-        return self.count - sum(message["tokens"] for message in self.messages)
+        """The template's tokens."""
+        return self.parts[-1].tokens
+
+    @property
+    def training(self) -> bool:
+        return self.account.learned is not None
+
+    @property
+    def tokens(self) -> Tokenization | None:
+        """The prompt. An estimate has none, and so none of the arrays below."""
+        return self.account.tokens
+
+    @property
+    def ids(self) -> Ints | None:
+        return None if self.tokens is None else self.tokens.ids
+
+    @property
+    def token_parts(self) -> Ints | None:
+        """Each token's index in `parts`."""
+        return None if self.tokens is None else self.account.owners
+
+    @property
+    def from_template(self) -> Flags | None:
+        return None if self.tokens is None else self.account.owners == len(self.parts) - 1
+
+    @property
+    def learned(self) -> Flags | None:
+        """For a training example, which tokens are trained on."""
+        return None if self.tokens is None else self.account.learned
+
+    @property
+    def labels(self) -> Ints | None:
+        """For a training example, the IDs that are learned, and -100 for the others."""
+        if self.learned is None:
+            return None
+        return np.where(self.learned, self.account.sequence, IGNORED).astype(np.int64)
+
+    @property
+    def messages(self) -> list[dict[str, Any]]:
+        """Each message's `role`, and the `tokens` of its text, reasoning and calls."""
+        found: list[dict[str, Any]] = [
+            {"role": message.role, "tokens": 0} for message in self.request.messages
+        ]
+        for part in self.parts:
+            if part.message is not None:
+                found[part.message]["tokens"] += part.tokens
+        return found
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each part."""
+        rows: list[dict[str, Any]] = [
+            {"part": label, "kind": kind, "tokens": tokens, "share": tokens / max(self.count, 1)}
+            for label, kind, tokens, *_ in self.parts
+        ]
+        if self.account.learned is not None:
+            learned = np.bincount(self.account.owners[self.account.learned], minlength=len(rows))
+            rows = [row | {"learned": n} for row, n in zip(rows, learned.tolist(), strict=True)]
+        return [row | {"text": part.preview} for row, part in zip(rows, self.parts, strict=True)]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each part."""
+        import pandas as pd
+
+        return pd.DataFrame(self.rows())
 
     def to_dict(self) -> dict[str, Any]:
         found = {
@@ -43,88 +122,86 @@ class Chat:
             "estimate": self.tokens is None,
             "overhead": self.overhead,
             "messages": self.messages,
+            "parts": self.rows(),
+            "notes": self.notes,
         }
+        if self.labels is not None:
+            found["labels"] = self.labels.tolist()
         if self.tokens is not None:
             found |= {"prompt": self.tokens.text, "ids": self.tokens.ids.tolist()}
         return found
 
 
-def parse_messages(source: str) -> list[Message]:
-    """Messages from JSON: a list, or a request that has one under "messages"."""
-    try:
-        document = json.loads(source)
-    except (ValueError, RecursionError) as error:
-        raise TokvizError(f"The messages are not valid JSON: {error}.") from error
-    for field in ("tools", "functions", "system") if isinstance(document, dict) else ():
-        if document.get(field):
-            raise TokvizError(f'tokviz counts only "messages". Remove "{field}" to count those.')
-    return _checked(document.get("messages") if isinstance(document, dict) else document)
+def chat(
+    messages: RequestLike, tokenizer: TokenizerLike | None = None, *, training: bool = False
+) -> Chat:
+    """The prompt for a list of messages or a whole request, in its publisher's format.
+
+    The default tokenizer is that of the request's `model`. `training` gives the example as it is
+    trained on: with no reply header, and with `labels`.
+    """
+    request = as_trained(read_request(messages)) if training else read_request(messages)
+    loaded, method, model_notes = target_for(request.model, tokenizer)
+    places = places_in(request)
+    if isinstance(method, Format):
+        account = exact_account(method, request, places, training)
+    else:
+        account = estimated_account(method, loaded, request, places, training)
+    parts = tally(request, places, account.owners)
+    notes = [*model_notes, *request.notes, *account.notes, *remarks(request, account, parts)]
+    return Chat(loaded, request, method.name, parts, notes, account)
 
 
-def _checked(messages: Any) -> list[Message]:
-    if not isinstance(messages, list) or not 0 < len(messages) <= limits.CHAT_MESSAGES:
-        raise TokvizError(
-            f"Give a list of 1 to {limits.CHAT_MESSAGES} messages, such as "
-            f'[{{"role": "user", "content": "Hi"}}].'
-        )
-    checked = []
-    for number, message in enumerate(messages, 1):
-        if not isinstance(message, dict) or not isinstance(message.get("role"), str):
-            raise TokvizError(f'Message {number} has no "role".')
-        content = (
-            message.get("content") or "" if message.get("tool_calls") else message.get("content")
-        )
-        if isinstance(content, list):
-            parts = [part.get("text") if isinstance(part, dict) else None for part in content]
-            if not all(isinstance(part, str) for part in parts):
-                raise TokvizError(
-                    f"Message {number} has a part that isn't text, which can't be counted."
-                )
-            if len(parts) > 1:
-                raise TokvizError(
-                    f"Message {number} has several parts, which formats join in different "
-                    "ways. Make it one text."
-                )
-            content = "".join(map(str, parts))
-        if not isinstance(content, str):
-            raise TokvizError(f'Message {number} has no text under "content".')
-        checked.append(message | {"content": content})
-    return checked
+@dataclass(frozen=True, eq=False)
+class ChatComparison:
+    """One request under several models, by the names that they were given as."""
+
+    chats: dict[str, Chat]
+    failures: dict[str, TokvizError]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each part and one for the total, with each model's tokens."""
+        rows: list[dict[str, Any]] = [
+            {"part": alike[0].label, "kind": alike[0].kind}
+            | {name: part.tokens for name, part in zip(self.chats, alike, strict=True)}
+            for alike in zip(*(found.parts for found in self.chats.values()), strict=True)
+        ]
+        totals = {name: found.count for name, found in self.chats.items()}
+        return [*rows, {"part": "Total", "kind": "", **totals}]
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.rows())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "chats": {name: found.to_dict() for name, found in self.chats.items()},
+            "failures": {name: error.problem for name, error in self.failures.items()},
+        }
 
 
-def _estimate(tokenizer: Tokenizer, messages: list[Message]) -> Chat:
-    count = _PER_REPLY
-    for message in messages:
-        values = (value for value in message.values() if value is not None)
-        count += _PER_MESSAGE + _PER_NAME * bool(message.get("name"))
-        count += sum(tokenizer.count(v if isinstance(v, str) else json.dumps(v)) for v in values)
-    contents = [{"role": m["role"], "tokens": tokenizer.count(m["content"])} for m in messages]
-    return Chat(tokenizer, "an estimate, by the rule in OpenAI's cookbook", count, contents)
+def compare_chats(
+    messages: RequestLike, tokenizers: Iterable[TokenizerLike], *, training: bool = False
+) -> ChatComparison:
+    """One request under several models. One that fails is in `failures`, and stops no other."""
+    request, found = read_request(messages), ChatComparison({}, {})
+    for number, source in enumerate([tokenizers] if isinstance(tokenizers, str) else tokenizers, 1):
+        name = str(source) if isinstance(source, str | Path) else load(source).name
+        if name in found.chats or name in found.failures:
+            name += f" ({number})"
+        try:
+            found.chats[name] = chat(request, source, training=training)
+        except TokvizError as error:
+            found.failures[name] = error
+    return found
 
 
-def _common_length(one: list[int], other: list[int]) -> int:
-    size = min(len(one), len(other))
-    return int(np.append(np.array(one[:size]) != other[:size], True).argmax())
+def example_request() -> str:
+    """A small agent's request, in JSON."""
+    return Path(__file__).with_name("example_request.json").read_text("utf-8")
 
 
-def chat(messages: list[Message], tokenizer: TokenizerLike) -> Chat:
-    """The prompt for OpenAI-style `messages`, in the format of the tokenizer's publisher."""
-    tokenizer, messages = load(tokenizer), _checked(messages)
-    if (entry := tokenizer.origin.known_entry) and entry.name in _ESTIMATED:
-        return _estimate(tokenizer, messages)
-    with reported_as(f"{tokenizer.name}'s chat format refuses these messages."):
-        format_ = chat_format(tokenizer)
-        ids = format_.encode(messages)
-        from_template, contents = np.ones(len(ids), bool), []
-        # A message's tokens are those that change when its content does. This holds for every
-        # format, including ones that trim, move or drop content.
-        for index, message in enumerate(messages):
-            changed = message | {"content": message["content"] and _PLACEHOLDER}
-            other = format_.encode([*messages[:index], changed, *messages[index + 1 :]])
-            first = _common_length(ids, other)
-            stop = len(ids) - _common_length(ids[first:][::-1], other[first:][::-1])
-            contents.append(
-                {"role": message["role"], "tokens": int(from_template[first:stop].sum())}
-            )
-            from_template[first:stop] = False
-    return Chat(tokenizer, format_.name, len(ids), contents, tokenizer.from_ids(ids), from_template)
+def parse_messages(source: str) -> list[dict[str, Any]]:
+    messages = parse_request(source).messages
+    return [{"role": message.role, "content": "".join(message.texts)} for message in messages]

@@ -1,0 +1,69 @@
+"""Charge each of a request's tokens to one of its parts."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tokviz.analysis.prompts.drafts import draft_all, token_ranges
+from tokviz.analysis.prompts.estimates.base import Estimate, charged_ids
+from tokviz.analysis.prompts.formats.base import Format, succeeded
+from tokviz.analysis.prompts.parts import Place
+from tokviz.analysis.prompts.turns import find_edges
+from tokviz.columns import Flags, Ints
+from tokviz.core.tokenizer import Tokenization, Tokenizer
+from tokviz.errors import TokvizError, reported_as
+from tokviz.readers.requests.conversation import Request
+
+
+class Account(NamedTuple):
+    # The prompt's IDs. An estimate has those of its texts, with UNKNOWN_ID for the rest.
+    sequence: Ints
+    # Each token's index among the places.
+    owners: Ints
+    # Which tokens are trained on, if that was asked.
+    learned: Flags | None
+    notes: list[str]
+    tokens: Tokenization | None = None
+
+
+def exact_account(
+    format_: Format, request: Request, places: list[Place], training: bool
+) -> Account:
+    if request.prefill:
+        request = replace(request, reply_header=False)
+    draft = succeeded(draft_all(format_, [request])[0])
+    extents, written = draft.extents(), draft.written
+    if request.prefill:
+        last = Place("texts", len(request.messages) - 1)
+        ends = [extent.end for extent in extents if extent.place == last]
+        if not ends:
+            raise TokvizError("The last message is to be continued, but has no text in the prompt.")
+        written = written._replace(text=written.text[: max(ends)])
+    (tokens,) = format_.encode([written])
+    index_of = {place: index for index, place in enumerate(places)}
+    owners = np.full(len(tokens), len(places) - 1, np.int32)
+    ranges = token_ranges(tokens, [(extent.start, extent.end) for extent in extents])
+    # Backwards, so that a token which two parts share is the earlier one's.
+    for extent, (first, stop) in reversed(list(zip(extents, ranges, strict=True))):
+        owners[first:stop] = index_of[extent.place]
+    learned = draft.learned(tokens, find_edges(format_, request)) if training else None
+    return Account(tokens.ids, owners, learned, written.notes, tokens)
+
+
+def estimated_account(
+    estimate: Estimate, tokenizer: Tokenizer, request: Request, places: list[Place], training: bool
+) -> Account:
+    notes: list[str] = []
+    with reported_as("This request can't be counted."):
+        charges = list(estimate.charges(request, notes))
+    ids = charged_ids(tokenizer, charges)
+    index_of = {place: index for index, place in enumerate(places)}
+    # An empty text beside a call is charged nothing, and is no part.
+    indices = np.array([index_of.get(charge.place, 0) for charge in charges], np.int32)
+    owners = indices.repeat(list(map(len, ids)))
+    learned = None
+    if training:
+        trained = [m.role == "assistant" and m.trained for m in request.messages]
+        learned = np.array([p.message is not None and trained[p.message] for p in places])[owners]
+    return Account(np.concatenate([np.zeros(0, np.int32), *ids]), owners, learned, notes)

@@ -1,0 +1,1 @@
+"""Counts for hosted models, whose prompts are not published."""

@@ -1,0 +1,117 @@
+"""OpenAI's hosted models, by rules that fit published bills.
+
+The costs of a message are from OpenAI's cookbook. That tools are billed as TypeScript, and the
+costs around calls, are findings of the openai-chat-tokens project.
+"""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from tokviz.analysis.prompts.estimates.base import Charge, Estimate
+from tokviz.analysis.prompts.formats import mapping
+from tokviz.analysis.prompts.parts import TEMPLATE, Place
+from tokviz.readers.requests.conversation import Json, Message, Request
+
+_PER_MESSAGE, _PER_NAME, _PER_CALL, _PER_REPLY = 3, 1, 3, 3
+# A result's header has the tool's name in place of a role.
+_PER_RESULT = 3
+_PER_CHOSEN_TOOL, _PER_REFUSED_TOOLS = 4, 1
+# The words around the tools, beyond the system message that holds them.
+_AROUND_TOOLS = {"cl100k_base": 5, "o200k_base": 2}
+
+
+def _fields(schema: Json, depth: int) -> str:
+    required = schema.get("required")
+    lines = []
+    for name, field in schema["properties"].items():
+        if depth == 0 and isinstance(field, dict) and field.get("description"):
+            lines.append(f"// {field['description']}")
+        mark = "" if isinstance(required, list) and name in required else "?"
+        lines.append(f"{'  ' * depth}{name}{mark}: {_type(field, depth)},")
+    return "\n".join(lines)
+
+
+def _type(schema: Any, depth: int) -> str:
+    if not isinstance(schema, dict):
+        return "any"
+    kind, choices = schema.get("type"), schema.get("anyOf") or schema.get("oneOf")
+    if isinstance(choices, list):
+        return " | ".join(_type(choice, depth) for choice in choices)
+    if isinstance(schema.get("enum"), list):
+        return " | ".join(json.dumps(value, ensure_ascii=False) for value in schema["enum"])
+    if isinstance(kind, list):
+        return " | ".join(_type(schema | {"type": each}, depth) for each in kind)
+    if kind == "array":
+        return f"{_type(schema.get('items'), depth)}[]"
+    if isinstance(schema.get("properties"), dict):
+        return f"{{\n{_fields(schema, depth + 1)}\n}}"
+    return "number" if kind == "integer" else str(kind or "any")
+
+
+def _declaration(function: Json) -> str:
+    schema = function.get("parameters") or {}
+    comment = f"// {function['description']}\n" if function.get("description") else ""
+    has_fields = isinstance(schema.get("properties"), dict) and schema["properties"]
+    parameter = f"_: {{\n{_fields(schema, 0)}\n}}" if has_fields else ""
+    return f"{comment}type {function['name']} = ({parameter}) => any;\n\n"
+
+
+def _tools(request: Request, around: int, notes: list[str]) -> Iterator[Charge]:
+    yield Charge(TEMPLATE, around)
+    yield Charge(TEMPLATE, "namespace functions {\n\n")
+    for item, tool in enumerate(request.tools):
+        yield Charge(Place("tools", None, item), _declaration(tool.function))
+        if {"$defs", "definitions"} & (tool.function.get("parameters") or {}).keys():
+            notes.append(f"Not counted: the definitions that the schema of {tool.name} refers to.")
+    yield Charge(TEMPLATE, "} // namespace functions")
+
+
+def _header(message: Message, tool_name: str | None) -> Iterator[Charge]:
+    if tool_name is not None:
+        yield from (Charge(TEMPLATE, _PER_RESULT), Charge(TEMPLATE, tool_name or message.role))
+        return
+    yield from (Charge(TEMPLATE, _PER_MESSAGE), Charge(TEMPLATE, message.role))
+    if message.name:
+        yield from (Charge(TEMPLATE, _PER_NAME), Charge(TEMPLATE, message.name))
+
+
+def _charges(around_tools: int, request: Request, notes: list[str]) -> Iterator[Charge]:
+    mapping.note_extras(request, notes)
+    messages, tool_names = request.messages, request.tool_names()
+    # The tools follow the first system text, or make a system message of their own.
+    host = next((i for i, m in enumerate(messages) if m.role in ("system", "developer")), None)
+    if request.tools and host is None:
+        yield from _header(Message("system"), None)
+        yield from _tools(request, around_tools, notes)
+    for index, message in enumerate(messages):
+        yield from _header(message, tool_names.get(index))
+        hosts_tools = bool(request.tools) and index == host
+        if any(message.texts):
+            *texts, last = message.texts
+            for text in [*texts, last + "\n" if hosts_tools else last]:
+                yield Charge(Place("texts", index), text)
+        if hosts_tools:
+            yield from _tools(request, around_tools, notes)
+        for item, call in enumerate(message.calls):
+            if item:
+                yield from _header(message, None)
+            yield Charge(TEMPLATE, _PER_CALL)
+            yield from (Charge(Place("calls", index, item), t) for t in (call.name, call.arguments))
+    if any(len(message.calls) > 1 for message in messages):
+        notes.append(
+            "No bill is published for parallel calls. Each counts as a message of its own."
+        )
+    if request.reply_header:
+        yield Charge(TEMPLATE, _PER_REPLY)
+        if request.chosen_tool:
+            yield from (Charge(TEMPLATE, _PER_CHOSEN_TOOL), Charge(TEMPLATE, request.chosen_tool))
+        elif request.tools and request.tool_choice == "none":
+            yield Charge(TEMPLATE, _PER_REFUSED_TOOLS)
+
+
+ESTIMATES = {
+    name: Estimate("an estimate, by rules that fit OpenAI's published bills", partial(_charges, n))
+    for name, n in _AROUND_TOOLS.items()
+}

@@ -1,0 +1,1 @@
+"""Each publisher's way of writing a conversation as one prompt."""

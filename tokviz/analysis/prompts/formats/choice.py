@@ -1,0 +1,46 @@
+"""Which format a tokenizer's prompts are written in."""
+
+from dataclasses import replace
+
+from tokviz.analysis.prompts.formats.base import Format, succeeded
+from tokviz.analysis.prompts.formats.meta import GENERATIONS, MetaFormat
+from tokviz.analysis.prompts.formats.mistral import MistralFormat, is_mistrals
+from tokviz.analysis.prompts.formats.template import TemplateFormat
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.errors import TokvizError, reported_as
+from tokviz.loading import TokenizerLike, load
+from tokviz.readers.requests.bodies import RequestLike, read_request
+
+
+def _find_format(tokenizer: Tokenizer) -> Format | None:
+    # A fine-tune keeps its base model's vocabulary, so its own template must come first.
+    if tokenizer.origin.settings.chat_templates:
+        return TemplateFormat(tokenizer)
+    name = entry.name if (entry := tokenizer.origin.known_entry) else ""
+    with reported_as(f"{tokenizer.name}'s chat format can't be loaded."):
+        if name in GENERATIONS:
+            return MetaFormat(tokenizer, name)
+        if name == "o200k_harmony":
+            from tokviz.analysis.prompts.formats.harmony import HarmonyFormat
+
+            return HarmonyFormat(tokenizer)
+        return MistralFormat(tokenizer) if is_mistrals(tokenizer) else None
+
+
+def published_format(tokenizer: Tokenizer) -> Format | None:
+    return tokenizer.derived(_find_format)
+
+
+def format_of(tokenizer: Tokenizer) -> Format:
+    if found := published_format(tokenizer):
+        return found
+    raise TokvizError(
+        f"No chat format is published with {tokenizer.name}, so tokviz can't show a prompt for it. "
+        "Try a chat model's tokenizer, such as llama-3, smollm2 or tekken."
+    )
+
+
+def prompt_text(tokenizer: TokenizerLike, source: RequestLike, *, reply_header: bool = True) -> str:
+    """A request in the tokenizer's chat format, before it is encoded."""
+    request = replace(read_request(source), reply_header=reply_header)
+    return succeeded(format_of(load(tokenizer)).write([request])[0]).text

@@ -1,0 +1,105 @@
+"""Mistral's formats, from mistral-common."""
+
+import tempfile
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from re import fullmatch
+from typing import Any
+
+from tokviz.analysis.prompts.formats import mapping
+from tokviz.analysis.prompts.formats.base import CodedFormat, Piece
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.readers.requests.conversation import Json, Message, Request
+from tokviz.sources.catalog_files import sha256_of
+
+# mistral-common reads a SentencePiece file's version from its name.
+_FILE_NAME = r".*\.model\.v\d+(m\d+)?|.*tekken.*\.json"
+
+
+@cache
+def _packaged_files() -> list[Path]:
+    folder = metadata.distribution("mistral-common").locate_file("mistral_common/data")
+    return sorted(Path(str(folder)).iterdir())
+
+
+def _packaged_copy(tokenizer: Tokenizer) -> Path | None:
+    """mistral-common's own copy of the tokenizer's file, whatever that is called here."""
+    origin = tokenizer.origin
+    return next((path for path in _packaged_files() if sha256_of(path) == origin.sha256), None)
+
+
+def is_mistrals(tokenizer: Tokenizer) -> bool:
+    if fullmatch(_FILE_NAME, tokenizer.origin.file_name):
+        return True
+    return "</s>" in tokenizer.engine.specials and _packaged_copy(tokenizer) is not None
+
+
+def _load(tokenizer: Tokenizer) -> Any:
+    from mistral_common.protocol.instruct.validator import ValidationMode
+    from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
+
+    origin = tokenizer.origin
+    # This mode takes a conversation that ends in any role. The modes' IDs are the same.
+    mode = ValidationMode.agnostic
+    if origin.path and fullmatch(_FILE_NAME, origin.path.name):
+        return MistralTokenizer.from_file(origin.path, mode)
+    if packaged := _packaged_copy(tokenizer):
+        return MistralTokenizer.from_file(packaged, mode)
+    # An upload is in memory, and mistral-common reads only files.
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, Path(origin.file_name).name)
+        path.write_bytes(origin.read_file() or b"")
+        return MistralTokenizer.from_file(path, mode)
+
+
+class MistralFormat(CodedFormat):
+    name = "Mistral's format, from mistral-common"
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__(tokenizer)
+        self._mistral = _load(tokenizer)
+        self._version = int(self._mistral.version.value.removeprefix("v"))
+        self._thinks = self._version >= 13 and "[THINK]" in tokenizer.engine.specials
+        self.parses_results = self._version < 7
+
+    def pieces(self, request: Request, notes: list[str]) -> list[Piece]:
+        from mistral_common.protocol.instruct.request import ChatCompletionRequest
+
+        mapping.note_extras(request, notes)
+        request = mapping.developer_as_system(request, notes)
+        if self._version >= 3:
+            request = mapping.with_call_ids(request, notes, nine_characters=self._version < 13)
+        if self._version < 7 and (
+            both := [m for m in request.messages if m.calls and any(m.texts)]
+        ):
+            notes.append(
+                "This format takes text or calls in a message, never both, so it gets only the "
+                f"calls of {mapping.in_messages(both)}."
+            )
+        settings = {}
+        if self._version >= 15 and request.reasoning_effort:
+            settings["reasoning_effort"] = request.reasoning_effort
+        theirs = ChatCompletionRequest.from_openai(
+            [self._to_openai(message) for message in request.messages],
+            [tool.to_openai() for tool in request.tools] or None,
+            **settings,
+        )
+        return [self._mistral.encode_chat_completion(theirs).tokens]
+
+    def _to_openai(self, message: Message) -> Json:
+        found: Json = {"role": message.role, "content": "".join(message.texts)}
+        if len(message.texts) > 1:
+            found["content"] = [{"type": "text", "text": text} for text in message.texts]
+        if message.role == "tool":
+            found |= {"tool_call_id": message.call_id or None, "name": message.name or None}
+        if message.reasoning and self._thinks:
+            found["reasoning_content"] = "\n".join(message.reasoning)
+        if message.calls:
+            found["tool_calls"] = [
+                {"id": c.id or "null", "function": {"name": c.name, "arguments": c.arguments}}
+                for c in message.calls
+            ]
+            if self._version < 7:
+                found["content"] = None
+        return found

@@ -1,0 +1,114 @@
+"""The program that runs chat templates. It is started by path, and imports nothing of tokviz.
+
+A template is a stranger's code. Jinja's sandbox keeps it from the machine, but not from looping
+or filling the memory, and only a process can be stopped in the middle of that.
+"""
+
+import faulthandler
+import marshal
+import sys
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+MEMORY_BYTES = 2_000_000_000
+_DICT_ATTRIBUTES = frozenset(dir(dict))
+
+
+def send(stream: BinaryIO, value: Any) -> None:
+    data = marshal.dumps(value)
+    stream.write(len(data).to_bytes(8) + data)
+    stream.flush()
+
+
+def receive(stream: BinaryIO) -> Any:
+    """Raises EOFError once the other side has gone."""
+    return marshal.loads(stream.read(int.from_bytes(stream.read(8))))
+
+
+def _environment() -> Any:
+    """transformers' own, with its filters, globals and tags."""
+    from transformers.utils.chat_template_utils import _compile_jinja_template
+
+    environment = _compile_jinja_template("").environment
+    get_attribute, is_safe = environment.getattr, environment.is_safe_attribute
+    verdicts: dict[tuple[type, str], bool] = {}
+
+    # Most of a rendering goes on these two, which the sandbox works out afresh at every use.
+    def get_field(source: Any, name: str) -> Any:
+        if type(source) is not dict or name in _DICT_ATTRIBUTES:
+            return get_attribute(source, name)
+        return source[name] if name in source else environment.undefined(obj=source, name=name)
+
+    def is_safe_attribute(source: Any, name: str, value: Any) -> bool:
+        key = type(source), name
+        if key not in verdicts:
+            verdicts[key] = is_safe(source, name, value)
+        return verdicts[key]
+
+    environment.getattr, environment.is_safe_attribute = get_field, is_safe_attribute
+    return environment
+
+
+def _render(template: Any, variables: dict[str, Any], most_bytes: int) -> Any:
+    """The text, and the spans of its `{% generation %}` blocks. None if it is too long."""
+    blocks, spans, size = [], [], 0
+    latest: list[tuple[int, int]] = []
+    # Given the blocks so far, the tracker would join them all again for each span.
+    with template.environment.activate_tracker([], latest):
+        for block in template.generate(variables):
+            if latest:
+                spans += [(size + start, size + end) for start, end in latest]
+                latest.clear()
+            blocks.append(block)
+            size += len(block)
+            if size > most_bytes:
+                return None
+    text = "".join(blocks)
+    if 4 * size > most_bytes and len(text.encode(errors="replace")) > most_bytes:
+        return None
+    return text, spans
+
+
+def _outcome(work: Any, *arguments: Any) -> Any:
+    """The result, None if that is too large, or a string that says why it failed."""
+    try:
+        return work(*arguments)
+    except MemoryError:
+        return None
+    except Exception as error:
+        return str(error)[:1000] or type(error).__name__
+
+
+def _answer(environment: Any, source: str | bytes, rows: list[Any], most_bytes: int) -> list[Any]:
+    """Compile a template's source, or render its code. The caller keeps that, and this nothing."""
+    if isinstance(source, str):
+        return [_outcome(lambda: marshal.dumps(environment.compile(source)))]
+    template = environment.template_class.from_code(
+        environment, marshal.loads(source), dict(environment.globals)
+    )
+    return [_outcome(_render, template, variables, most_bytes) for variables in rows]
+
+
+def main() -> None:
+    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    sys.stdout = sys.stderr
+    environment = _environment()
+    # Windows has no such limit, and macOS may refuse it.
+    with suppress(ImportError, ValueError):
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    send(replies, "ready")
+    with suppress(EOFError):
+        while True:
+            seconds, *job = receive(requests)
+            # This timer runs outside the interpreter, so it also ends one long multiplication.
+            faulthandler.dump_traceback_later(seconds, exit=True)
+            answer = _answer(environment, *job)
+            faulthandler.cancel_dump_traceback_later()
+            send(replies, answer)
+            del job, answer
+
+
+if __name__ == "__main__":
+    main()

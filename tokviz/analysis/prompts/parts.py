@@ -1,0 +1,112 @@
+"""The parts of a request, to which its tokens are charged."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from tokviz.columns import Ints
+from tokviz.readers.requests.conversation import Request
+
+KINDS = (
+    *("system", "tool", "schema", "user", "assistant", "reasoning", "call", "result", "other"),
+    "template",
+)
+_ROLE_KINDS = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+    "tool": "result",
+}
+_PREVIEW_CHARACTERS = 60
+
+
+class Place(NamedTuple):
+    """Where a part is in its request."""
+
+    # "texts", "reasoning" or "calls" of a message, or else "tools" or "schema".
+    field: str
+    message: int | None = None
+    # Which of the calls, or of the tools.
+    item: int = 0
+
+
+class Part(NamedTuple):
+    label: str
+    kind: str
+    tokens: int
+    # The index of its first token in the prompt.
+    first: int | None
+    # The index of its message in the request.
+    message: int | None
+    preview: str
+
+
+TEMPLATE = Place("template")
+SCHEMA = Place("schema")
+
+
+def places_in(request: Request) -> list[Place]:
+    """Every part: the opening system text, the tools, the conversation, then the template."""
+    opening, rest = [], []
+    for index, message in enumerate(request.messages):
+        places = rest if rest or _ROLE_KINDS.get(message.role) != "system" else opening
+        if any(message.reasoning):
+            places.append(Place("reasoning", index))
+        if any(message.texts) or not (message.calls or any(message.reasoning)):
+            places.append(Place("texts", index))
+        places += [Place("calls", index, item) for item in range(len(message.calls))]
+    opening += [Place("tools", None, item) for item in range(len(request.tools))]
+    if request.response_schema:
+        opening.append(SCHEMA)
+    return [*opening, *rest, TEMPLATE]
+
+
+def _describe(request: Request, place: Place, tool_names: dict[int, str]) -> tuple[str, str, str]:
+    """A part's label, its kind and its text."""
+    if place.field == "tools":
+        tool = request.tools[place.item]
+        return f"Tool {tool.name}", "tool", tool.function.get("description") or ""
+    if place.message is None:
+        return ("Template", "template", "") if place == TEMPLATE else ("Reply schema", "schema", "")
+    message = request.messages[place.message]
+    if place.field == "calls":
+        call = message.calls[place.item]
+        return f"Call {message.number}: {call.name}", "call", call.arguments
+    if place.field == "reasoning":
+        return f"Reasoning {message.number}", "reasoning", " ".join(message.reasoning)
+    kind, text = _ROLE_KINDS.get(message.role, "other"), " ".join(message.texts)
+    if kind == "result":
+        return (
+            f"Result {message.number}: {tool_names[place.message]}".removesuffix(": "),
+            kind,
+            text,
+        )
+    if kind == "system" and (place.message == 0 or not message.number):
+        return "System text", kind, text
+    return f"{message.role.capitalize()} {message.number}", kind, text
+
+
+def _preview(text: str) -> str:
+    start = " ".join(text[: 4 * _PREVIEW_CHARACTERS].split())
+    if len(start) > _PREVIEW_CHARACTERS or len(text) > 4 * _PREVIEW_CHARACTERS:
+        return start[: _PREVIEW_CHARACTERS - 1] + "…"
+    return start
+
+
+def tally(request: Request, places: list[Place], owners: Ints) -> list[Part]:
+    """The parts, given the index in `places` of each token's."""
+    counts = np.bincount(owners, minlength=len(places)).tolist()
+    runs = np.flatnonzero(np.diff(owners, prepend=-1))[::-1]
+    firsts = dict(zip(owners[runs].tolist(), runs.tolist(), strict=True))
+    tool_names, seen, parts = request.tool_names(), Counter[str](), []
+    for index, place in enumerate(places):
+        label, kind, text = _describe(request, place, tool_names)
+        seen[label] += 1
+        if seen[label] > 1:
+            label += f" ({seen[label]})"
+        parts.append(
+            Part(label, kind, counts[index], firsts.get(index), place.message, _preview(text))
+        )
+    return parts

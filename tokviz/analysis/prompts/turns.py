@@ -1,0 +1,149 @@
+"""Which stretches of a prompt the assistant wrote, for formats that don't say.
+
+A turn starts where the prompt for it would have ended, and takes in its end token. What those
+look like is learned from a few tiny conversations.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from tokviz.analysis.prompts.formats.base import Format, Span, Written
+from tokviz.analysis.prompts.marks import Anchor, Marked
+from tokviz.analysis.prompts.overlaps import shared_length
+from tokviz.readers.requests.conversation import Call, Message, Request, Tool
+
+_TAG = re.compile(r"<[^<>\n]+>|\[/?[A-Z_]+\]")
+_ID = "PROBEID42"
+_USER, _REPLY = Message("user", ["ASKED"]), Message("assistant", ["REPLIED"])
+_CALL = Message("assistant", calls=[Call("f", '{"a": "CALLED"}', _ID)])
+_RESULT = Message("tool", ["RETURNED"], name="f", call_id=_ID)
+_SCHEMA = {"type": "object", "properties": {"a": {"type": "string", "description": "A"}}}
+_TOOL = Tool({"name": "f", "description": "F", "parameters": _SCHEMA})
+
+
+class Edges(NamedTuple):
+    # What can come before a turn: the end of a message or a result, then the reply's header.
+    openers: list[str]
+    # What ends a turn's text, and what ends its calls.
+    text_end: str
+    call_end: str
+    # Whether a turn has no end token but the next turn's first, as with GLM.
+    ends_in_next: bool
+
+
+def _shared_start(one: str, other: str) -> str:
+    """Without the half of a tag that two different tags begin with."""
+    shared = one[: shared_length(one, other)]
+    for tag in _TAG.finditer(one):
+        if tag.start() < len(shared) < tag.end():
+            return shared[: tag.start()]
+    return shared
+
+
+def find_edges(format_: Format, like: Request) -> Edges:
+    """For requests with the same options as `like`."""
+    probes = [
+        ([_USER], True, "ASKED"),
+        ([_USER], False, "ASKED"),
+        ([_USER, _CALL, _RESULT], True, "RETURNED"),
+        ([_USER, _REPLY], False, "REPLIED"),
+        ([_USER, _REPLY, Message("user", ["AGAIN"])], True, "REPLIED"),
+        ([_USER, _CALL], False, "CALLED"),
+        ([_USER, _CALL, _RESULT], True, "CALLED"),
+    ]
+    tools = [_TOOL] if like.tools else []
+    requests = [replace(like, messages=m, tools=tools, reply_header=h) for m, h, _ in probes]
+    after_user, unanswered, after_result, last_text, text, last_call, call = (
+        written.text.partition(word)[2] if isinstance(written, Written) else ""
+        for written, (_, _, word) in zip(format_.write(requests), probes, strict=True)
+    )
+    header = after_user[len(_shared_start(after_user, unanswered)) :]
+    text_end = _shared_start(last_text, text).rstrip()
+    ends_in_next = not last_text.strip()
+    # Harmony ends the last turn with another token than the others.
+    if not text_end and not ends_in_next and (tag := _TAG.match(text.lstrip())):
+        text_end = tag[0]
+    call_tags = _TAG.findall(_shared_start(last_call, call))
+    openers = [after_user, after_result.rpartition(_ID)[2], header]
+    return Edges(openers, text_end, call_tags[-1] if call_tags else text_end, ends_in_next)
+
+
+def _after_opener(gap: str, openers: list[str]) -> int | None:
+    """The end of the longest start of an opener in `gap`. It can stop short of a `<think>`."""
+    longest, end = 0, None
+    for opener in openers:
+        length = len(opener)
+        while length > longest and (at := gap.find(opener[:length])) < 0:
+            length -= 1
+        if length > longest:
+            shared = opener if length == len(opener) else _shared_start(opener, gap[at:])
+            longest, end = length, at + len(shared)
+    return end
+
+
+def _turn_end(prompt: str, room: Span, message: Message, edges: Edges) -> int:
+    """`room` runs from the turn's last text, or its last call's name, to the next part."""
+    position, limit = room
+    endings = (edges.call_end, edges.text_end) if message.calls else (edges.text_end,)
+    for ending in filter(None, endings):
+        # Arguments can spell the end token, as HTML does Mistral's.
+        spelled = message.calls[-1].arguments.count(ending) if message.calls else 0
+        *before, rest = prompt[position:limit].split(ending, spelled + 1)
+        if before:
+            position = limit - len(rest)
+            break
+    if edges.ends_in_next and (tag := _TAG.search(prompt, position, limit)):
+        return position if prompt[position : tag.start()].strip() else tag.end()
+    return position
+
+
+def assistant_spans(
+    request: Request, written: Written, anchors: list[Anchor], marked: list[Marked], edges: Edges
+) -> Iterator[Span]:
+    """The turns that are trained on."""
+    prompt, messages = written.text, request.messages
+    # For each message, the index of its first anchor and of its last.
+    firsts: dict[int | None, int] = {}
+    lasts: dict[int | None, int] = {}
+    for index, anchor in enumerate(anchors):
+        owner = marked[anchor.number].place.message
+        firsts.setdefault(owner, index)
+        lasts[owner] = index
+    if written.generated:
+        skipped = [
+            anchors[firsts[i]].start
+            for i, m in enumerate(messages)
+            if not m.trained and i in firsts
+        ]
+        for start, end in written.generated:
+            if bisect_left(skipped, start) == bisect_left(skipped, end):
+                yield start, end
+        return
+    starts = [anchor.start for anchor in anchors] + [len(prompt)]
+    reached, following = 0, 0
+    for index, message in enumerate(messages):
+        is_found = index in firsts
+        if message.role != "assistant":
+            # Some formats move the system text to a later message.
+            if is_found and message.role not in ("system", "developer"):
+                following = lasts[index] + 1
+            continue
+        first = firsts.get(index, following)
+        reached = max(reached, anchors[first - 1].end if first else 0)
+        opened = _after_opener(prompt[reached : starts[first]], edges.openers)
+        if opened is None and not is_found:
+            continue
+        start = starts[first] if opened is None else reached + opened
+        following = lasts[index] + 1 if is_found else following
+        said = anchors[following - 1].end if is_found else start
+        if index == len(messages) - 1:
+            end = max(len(prompt.rstrip()), said)
+        else:
+            end = _turn_end(prompt, (said, starts[following]), message, edges)
+        if message.trained and start < end:
+            yield start, end
+        # The end token is also the start of an opener that follows it at once.
+        reached = said if is_found else end

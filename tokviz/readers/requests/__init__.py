@@ -1,0 +1,1 @@
+"""Request bodies of several APIs, read into one conversation."""
