@@ -25,17 +25,19 @@ def test_only_the_table_is_downloaded_and_only_once(hub):
         "x": "a.safetensors",
     }
     hub.files = {
+        "tokenizer.json": TINY.engine.source.encode(),
         "model.safetensors.index.json": json.dumps({"weight_map": shards}).encode(),
         "b.safetensors": checkpoint(layer=np.zeros(10**6, "f4")),
         "c.safetensors": save({"lm_head.weight": -TABLE}),
     }
     assert checkpoint_for(TINY, "some/model").download_bytes == TABLE.nbytes
-    table = tokviz.embeddings(TINY, "some/model")
+    table = tokviz.embeddings("some/model")
     assert hub.bytes_sent < 100_000
     hub.fault = (500, "")
     again = tokviz.embeddings(TINY, "some/model")
     assert not table.tied and not again.tied and (again.vectors == TABLE[:262]).all()
     assert tokviz.glitches(again).indicator == pytest.approx(np.linalg.norm(TABLE[:262], axis=1))
+    assert (tokviz.embeddings(tokviz.load("some/model")).vectors == TABLE[:262]).all()
     cached = checkpoint_for(TINY, "some/model").tensor.file
     assert (load_file(cached)["model.embed_tokens.weight"] == TABLE).all()
 

@@ -19,7 +19,7 @@ _LISTED_SPECIALS = 8
 @options.tokenizer()
 @options.formats()
 def info(tokenizer: "Tokenizer", format_: str) -> None:
-    """Describe a tokenizer: its size, kinds, scores, special tokens and source.
+    """Describe a tokenizer: its size, scores, special tokens, length limit and files.
 
     \b
     Example:
@@ -29,23 +29,28 @@ def info(tokenizer: "Tokenizer", format_: str) -> None:
     if format_ != "table":
         return output.json(facts) if format_ == "json" else output.rows([facts], format_)
     specials = [f"{text} {id_}" for text, id_ in facts["special_tokens"].items()]
-    hidden = len(specials) - _LISTED_SPECIALS
+    if (hidden := len(specials) - _LISTED_SPECIALS) > 0:
+        specials[_LISTED_SPECIALS:] = [f"and {hidden:,} more"]
+    notes = facts.pop("notes")
+    facts |= {name: "none" for name in facts if name.endswith("_token") and not facts[name]}
     facts |= {
         "kinds": ", ".join(f"{count:,} {kind}" for kind, count in facts["kinds"].items()),
-        "special_tokens": ", ".join(
-            specials[:_LISTED_SPECIALS] + [f"and {hidden:,} more"] * (hidden > 0)
-        ),
+        "special_tokens": ", ".join(specials),
+        "length_limit": facts["length_limit"] or "not stated",
+        "files": ", ".join(facts["files"]),
         "add_special": " ".join(facts["add_special"]) or "nothing",
     }
     for name, value in facts.items():
         print(f"{name:15} {output.cell(name, value)}")
+    for note in notes:
+        print(f"\n{output.cell('note', note)}")
     return print(f"\n{tokenizer.vocabulary.scores.meaning} {tokenizer.vocabulary.scores.caveat}")
 
 
 @click.command("list")
 @options.formats()
 def list_(format_: str) -> None:
-    """List the catalog and the models folder, and what is ready offline.
+    """List the catalog, the models folder and Ollama's models, and what is ready offline.
 
     \b
     Example:
@@ -63,16 +68,20 @@ def list_(format_: str) -> None:
 )
 @click.option("--all", "everything", is_flag=True, help="The whole catalog.")
 def fetch(names: tuple[str, ...], more: tuple[str, ...], everything: bool) -> int:
-    """Download tokenizers ahead of time. One that fails doesn't stop the others.
+    """Download tokenizers and their settings, or update them. A failure doesn't stop the rest.
 
     \b
     Example:
       tokviz fetch gemini-1.5 gpt2
     """
+    from tokviz import loading
+
     status = 0
     for name in dict.fromkeys([*names, *more, *(entries() if everything else ())]) or [DEFAULT]:
         try:
-            output.write(f"{options.load(name).name} is ready offline.\n")
+            with output.progress(f"Downloading {name}") as progress:
+                tokenizer = loading.fetch(name, progress=progress)
+            output.write(f"{tokenizer.name} is ready offline.\n")
         except TokvizError as error:
             output.remark(f"tokviz: {error}")
             status = 2

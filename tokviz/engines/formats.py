@@ -6,8 +6,9 @@ Each adapter is imported only when a file needs it, to keep start-up short.
 import codecs
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from enum import Enum, auto
 from typing import Any
 
 from tokviz.engines.base import Engine
@@ -16,36 +17,53 @@ from tokviz.errors import Remedy, TokvizError, reported_as
 
 FORMATS = (
     "a SentencePiece .model, tokenizer.json, vocab.json with merges.txt, vocab.txt, a tiktoken "
-    "rank file or tekken.json"
+    "rank file, tekken.json or a .gguf"
 )
 
 
+class Format(Enum):
+    SENTENCEPIECE = auto()
+    TOKENIZER_JSON = auto()
+    TEKKEN = auto()
+    OTHER_JSON = auto()
+    RANKS = auto()
+    WORDPIECE_LIST = auto()
+    OTHER = auto()
+
+
 class PatternNeededError(TokvizError):
-    """A rank file was given without the pattern that splits text for it."""
+    """A vocabulary was given without the pattern that splits text for it."""
+
+    def __init__(self, problem: str, remedy: Remedy | None = None) -> None:
+        super().__init__(problem, remedy or Remedy("To give it", "pattern", None))
 
 
 @dataclass(frozen=True)
-class RankSettings:
-    """What a tiktoken rank file leaves out."""
+class Supplement:
+    """What a rank file or a loose vocabulary leaves out."""
 
-    pattern: str
+    pattern: str | None = None
+    merges: bytes | None = None
     specials: dict[str, int] = field(default_factory=dict)
     bos: str = ""
+    # As in a tokenizer_config.json, with each token as its spelling.
+    config: Mapping[str, Any] = field(default_factory=dict)
+
+
+def damaged(name: str) -> str:
+    return f"{name} is damaged or incomplete. Download or copy it again."
 
 
 def is_merges(data: bytes) -> bool:
-    first_line = data.removeprefix(codecs.BOM_UTF8)[:200].partition(b"\n")[0]
+    first_line = data[:200].removeprefix(codecs.BOM_UTF8).partition(b"\n")[0]
     return first_line.startswith(b"#version") or bool(
         re.fullmatch(rb"[^\s{\0-\x1f]\S* \S*[^\s\d]\S*\r?", first_line)
     )
 
 
-def read_engine(
-    name: str, data: bytes, merges: bytes | None = None, ranks: RankSettings | None = None
-) -> Engine:
-    """The engine for the file called `name`. A vocab.json also needs its `merges`."""
-    body = data.removeprefix(codecs.BOM_UTF8)
-    start = body[:200].lstrip()
+def refuse_stand_ins(name: str, data: bytes) -> None:
+    """What a failed download leaves in a file's place."""
+    start = data[:200].removeprefix(codecs.BOM_UTF8).lstrip()
     if not start:
         raise TokvizError(f"{name} is empty. Download or copy it again.")
     if start.startswith(b"version https://git-lfs"):
@@ -54,63 +72,104 @@ def read_engine(
         )
     if start.lower().startswith((b"<!doctype", b"<html")):
         raise TokvizError(f"{name} is a web page, not the tokenizer. Download the raw file.")
-    with reported_as(f"{name} is damaged or incomplete. Download or copy it again."):
-        # A SentencePiece file opens with its first piece: two nested protobuf fields numbered 1.
-        if re.match(rb"\n[^\n]\n[\0-\x7f]", body) and b"\x15" in body[:200]:
-            from tokviz.engines.sentencepiece.engine import SentencePieceEngine
 
-            return SentencePieceEngine(data)
-        if start.startswith(b"{"):
-            return _read_json(name, body.decode(), merges)
-        if re.match(rb"[A-Za-z0-9+/]+={0,2} \d+\r?(\n|$)", start):
-            return _read_ranks(name, body, ranks)
-        if re.search(rb"^\[UNK\]\r?$", body, re.MULTILINE):
-            from tokviz.engines.huggingface.loose_files import from_wordpiece_list
 
-            return from_wordpiece_list(body.decode())
-    if is_merges(body):
+def format_of(data: bytes) -> Format:
+    body = data.removeprefix(codecs.BOM_UTF8)
+    start = body[:200].lstrip()
+    # A SentencePiece file opens with its first piece: two nested protobuf fields numbered 1.
+    if re.match(rb"\n[^\n]\n[\0-\x7f]", body) and b"\x15" in body[:200]:
+        return Format.SENTENCEPIECE
+    if start.startswith(b"{"):
+        # These spare a large file a parse that its engine would only repeat.
+        if re.search(rb'"config"\s*:\s*\{', body[:200]) and b'"token_bytes"' in body:
+            return Format.TEKKEN
+        if re.search(rb'"model"\s*:\s*\{', body):
+            return Format.TOKENIZER_JSON
+        return Format.TEKKEN if re.search(rb'"token_bytes"\s*:\s*"', body) else Format.OTHER_JSON
+    if re.match(rb"[A-Za-z0-9+/]+={0,2} \d+\r?(\n|$)", start):
+        return Format.RANKS
+    if re.search(rb"^\[UNK\]\r?$", body, re.MULTILINE):
+        return Format.WORDPIECE_LIST
+    return Format.OTHER
+
+
+def read_engine(name: str, data: bytes, supplement: Supplement | None = None) -> Engine:
+    """The engine for the file called `name`."""
+    refuse_stand_ins(name, data)
+    supplement = supplement or Supplement()
+    with reported_as(damaged(name)):
+        match format_of(data):
+            case Format.SENTENCEPIECE:
+                from tokviz.engines.sentencepiece.engine import SentencePieceEngine
+
+                return SentencePieceEngine(data)
+            case Format.TOKENIZER_JSON:
+                from tokviz.engines.huggingface.engine import HuggingFaceEngine
+
+                return HuggingFaceEngine(data.decode("utf-8-sig"))
+            case Format.TEKKEN:
+                from tokviz.engines.tiktoken.engine import TiktokenEngine
+
+                return TiktokenEngine.from_tekken(json.loads(data))
+            case Format.OTHER_JSON:
+                return _read_vocabulary(name, json.loads(data), supplement)
+            case Format.RANKS:
+                return _read_ranks(name, data.removeprefix(codecs.BOM_UTF8), supplement)
+            case Format.WORDPIECE_LIST:
+                from tokviz.engines.huggingface.loose_files import from_wordpiece_list
+
+                return from_wordpiece_list(data.decode("utf-8-sig"), supplement.config)
+    if is_merges(data):
         raise TokvizError(f"{name} is a list of merges. Load it together with its vocab.json.")
     raise TokvizError(f"{name} is not a tokenizer file. tokviz reads {FORMATS}.")
 
 
-def _read_json(name: str, source: str, merges: bytes | None) -> Engine:
-    # The pattern spares a large tokenizer.json a parse that the engine would only repeat.
-    if re.search(r'"model"\s*:\s*\{', source):
-        from tokviz.engines.huggingface.engine import HuggingFaceEngine
-
-        return HuggingFaceEngine(source)
-    document = json.loads(source)
-    if isinstance(document.get("config"), dict) and "vocab" in document:
-        from tokviz.engines.tiktoken.engine import TiktokenEngine
-
-        return TiktokenEngine.from_tekken(document)
+def _read_vocabulary(name: str, document: dict[str, Any], supplement: Supplement) -> Engine:
     if not document or not all(type(value) is int for value in document.values()):
         raise TokvizError(f"{name} is JSON but not a tokenizer. tokviz reads {FORMATS}.")
-    if merges is None:
-        raise TokvizError(f"{name} is half of a BPE tokenizer. Put its merges.txt beside it.")
-    from tokviz.engines.huggingface.loose_files import from_vocabulary_and_merges
-
-    return from_vocabulary_and_merges(document, merges.decode("utf-8-sig"))
-
-
-def _read_ranks(name: str, data: bytes, settings: RankSettings | None) -> Engine:
-    if settings is None:
-        raise PatternNeededError(
-            f"{name} is a tiktoken rank file, which doesn't say how to split text. Its "
-            f"pattern is one of {', '.join(PATTERNS)}, or a regular expression.",
-            Remedy("To give it", "pattern", None),
+    if supplement.merges is None:
+        raise TokvizError(
+            f"{name} is only part of a tokenizer. Put its merges.txt or its "
+            "tokenizer_config.json beside it."
         )
-    if settings.pattern not in PATTERNS and re.fullmatch(r"[\w-]*", settings.pattern):
-        raise TokvizError(f"No pattern is called {settings.pattern!r}. Use {', '.join(PATTERNS)}.")
-    if settings.pattern not in PATTERNS:
-        import regex
+    from tokviz.engines.huggingface import loose_files
 
-        with reported_as("The pattern is not a regular expression."):
-            if regex.match(settings.pattern, ""):  # tiktoken would panic on such a match.
-                raise TokvizError("The pattern can match nothing at all. Use + rather than *.")
+    pattern = None if supplement.pattern is None else _expression(supplement.pattern)
+    if pattern is None and not loose_files.fits_gpt2s_pattern(document):
+        raise _pattern_needed(f"{name} is not split as GPT-2's is, and has no settings beside it.")
+    merges = supplement.merges.decode("utf-8-sig")
+    return loose_files.from_vocabulary_and_merges(document, merges, pattern, supplement.config)
+
+
+def _pattern_needed(problem: str) -> PatternNeededError:
+    return PatternNeededError(
+        f"{problem} Its pattern is one of {', '.join(PATTERNS)}, or a regular expression."
+    )
+
+
+def _expression(pattern: str) -> str:
+    if pattern in PATTERNS:
+        return PATTERNS[pattern]
+    if re.fullmatch(r"[\w-]*", pattern):
+        raise TokvizError(f"No pattern is called {pattern!r}. Use {', '.join(PATTERNS)}.")
+    import regex
+
+    with reported_as("The pattern is not a regular expression."):
+        if regex.match(pattern, ""):  # tiktoken would panic on such a match.
+            raise TokvizError("The pattern can match nothing at all. Use + rather than *.")
+    return pattern
+
+
+def _read_ranks(name: str, data: bytes, supplement: Supplement) -> Engine:
+    if supplement.pattern is None:
+        raise _pattern_needed(
+            f"{name} is a tiktoken rank file, which doesn't say how to split text."
+        )
     from tokviz.engines.tiktoken.engine import TiktokenEngine
 
-    return TiktokenEngine.from_rank_file(data, settings.pattern, settings.specials, settings.bos)
+    pattern = _expression(supplement.pattern)
+    return TiktokenEngine.from_rank_file(data, pattern, supplement.specials, supplement.bos)
 
 
 def adopt_engine(live: Any) -> Engine:
@@ -126,16 +185,12 @@ def adopt_engine(live: Any) -> Engine:
         with reported_as("That tokenizer has a step written in Python, which can't be copied."):
             source = backend.to_str()
         return read_engine("That tokenizer", source.encode())
+    if hasattr(live, "added_tokens_decoder") and hasattr(live, "build_inputs_with_special_tokens"):
+        from tokviz.engines.huggingface.classes import PythonEngine
+
+        with reported_as(f"Can't copy that {type(live).__name__}."):
+            return PythonEngine(live)
     raise TokvizError(
         f"Can't load a {type(live).__name__}. Pass a name, a path, or a tokenizer from tiktoken, "
-        "sentencepiece, tokenizers or transformers (one that has a backend_tokenizer)."
+        "sentencepiece, tokenizers or transformers."
     )
-
-
-def read_with_transformers(name: str, folder: Path) -> Engine:
-    """For a model saved without a tokenizer.json, whose class decides how its files are read."""
-    with reported_as(f"transformers can't build {name}'s tokenizer without running its code."):
-        from transformers import AutoTokenizer
-
-        live = AutoTokenizer.from_pretrained(folder, local_files_only=True, trust_remote_code=False)
-    return adopt_engine(live)

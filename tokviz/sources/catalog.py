@@ -98,6 +98,12 @@ def find_entry(name: str) -> Entry | None:
         return None
 
 
+def owner_of(name: str) -> str | None:
+    """The owner of a model that the Hub once listed with none, such as bert-base-uncased."""
+    owners = _catalog()["owners"].items()
+    return next((owner for pattern, owner in owners if fnmatchcase(name, pattern)), None)
+
+
 def unknown_name(name: str, others: list[str]) -> TokvizError:
     """Why `name` can't be loaded. `others` are further names worth suggesting."""
     import difflib

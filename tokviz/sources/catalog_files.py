@@ -2,18 +2,19 @@
 
 import hashlib
 import os
+import tempfile
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from tokviz.errors import TokvizError
+from tokviz.errors import TokvizError, reported_as
 from tokviz.progress import Progress
+from tokviz.sources import hub_cache, hub_client, ollama
 from tokviz.sources.catalog import Entry, entries
-from tokviz.sources.download import RefusedError, download
+from tokviz.sources.download import atomic_file, receive
 from tokviz.sources.folders import cache_folder, local_names, model_files, models_folder
-from tokviz.sources.hub import Repo
 
 
 def sha256_of(path: Path) -> str:
@@ -39,8 +40,18 @@ def _candidates(entry: Entry) -> Iterator[Path]:
             yield Path(str(distribution.locate_file(entry.file)))
     yield _cached_path(entry)
     yield from model_files()
-    if entry.repo and (shared := Repo(entry.repo, entry.revision).in_hub_cache(entry.file)):
-        yield shared
+    if entry.repo:
+        yield hub_cache.snapshot_folder(entry.repo, entry.revision) / entry.file
+        for name in (entry.repo, entry.repo.partition("/")[2]):  # Any commit may have this file.
+            yield from hub_cache.storage(name).glob(f"snapshots/*/{entry.file}")
+    if entry.url:
+        yield _in_tiktokens_cache(entry.url)
+
+
+def _in_tiktokens_cache(url: str) -> Path:
+    default = os.environ.get("DATA_GYM_CACHE_DIR", Path(tempfile.gettempdir(), "data-gym-cache"))
+    key = hashlib.sha1(url.encode(), usedforsecurity=False).hexdigest()
+    return Path(os.environ.get("TIKTOKEN_CACHE_DIR", default), key)
 
 
 def local_file(entry: Entry) -> Path | None:
@@ -64,24 +75,36 @@ def fetch(entry: Entry, progress: Progress | None = None) -> Path:
             f"{entry.name} needs {entry.source}, which is missing or has changed. Run `pip "
             f"install --force-reinstall {entry.package}`."
         )
-    target = _cached_path(entry)
-    repo = Repo(entry.repo, entry.revision)
-    url, headers = repo.request(entry.file) if entry.repo else (entry.url, {})
+    places = [_cached_path(entry)]
+    if entry.repo:
+        places.append(hub_cache.snapshot_folder(entry.repo, entry.revision) / entry.file)
+    damaged = "The cached copy is damaged. " if any(map(os.path.exists, places)) else ""
     try:
-        download(url, target, sha256=entry.sha256, headers=headers, progress=progress)
+        if entry.repo:
+            return hub_client.fetch_file(
+                entry.repo, entry.revision, entry.file, progress, entry.sha256
+            )
+        return _download(entry, progress)
     except TokvizError as error:
-        gated = isinstance(error, RefusedError) and error.code == "GatedRepo"
-        cause = repo.explain(error) if isinstance(error, RefusedError) and gated else error
-        damaged = "The cached copy is damaged. " if os.access(target, os.F_OK) else ""
         raise TokvizError(
-            f"{entry.name} isn't available. {damaged}{cause} To use it, put {entry.source} in the "
+            f"{entry.name} isn't available. {damaged}{error} To use it, put {entry.source} in the "
             f"models folder, {models_folder()}."
         ) from error
-    return target
+
+
+def _download(entry: Entry, progress: Progress | None) -> Path:
+    data = bytearray()
+    with reported_as(f"Can't download {entry.url}."):
+        receive(entry.url, data.extend, progress=progress)
+    if hashlib.sha256(data).hexdigest() != entry.sha256:
+        raise TokvizError("The downloaded file has the wrong hash, so it was discarded.")
+    with atomic_file(_cached_path(entry)) as file:
+        file.write(data)
+    return _cached_path(entry)
 
 
 def listing() -> list[dict[str, Any]]:
-    """The catalog and the models folder, and whether each entry loads with no network."""
+    """The catalog, the models folder and Ollama's models, and whether each loads offline."""
     built_in = [
         {
             "name": entry.name,
@@ -92,7 +115,8 @@ def listing() -> list[dict[str, Any]]:
         for entry in entries().values()
     ]
     own = [
-        {"name": name, "label": name, "offline": True, "source": "models folder"}
-        for name in local_names()
+        {"name": name, "label": name, "offline": True, "source": source}
+        for source, names in (("models folder", local_names()), ("Ollama", ollama.models()))
+        for name in names
     ]
     return [*built_in, *own]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from tokviz import limits
 from tokviz.errors import TokvizError, reported_as
 from tokviz.progress import Progress
-from tokviz.sources.download import RefusedError, atomic_file, receive
-from tokviz.sources.hub import Repo
+from tokviz.sources import hub_cache
+from tokviz.sources.download import atomic_file
+from tokviz.sources.hub import Repo, RepoFiles
 
 _INPUT = re.compile(
     r"(^|\.)(wte|word_embeddings|embed_tokens|embed_in|tok_embeddings|shared)\.weight$"
@@ -25,25 +26,22 @@ _WHOLE, _INDEX = "model.safetensors", "model.safetensors.index.json"
 _HEADER_BYTES = 100_000_000
 
 # A local file, or a file in a Hub repository.
-File = Path | tuple[Repo, str]
+File = Path | tuple[RepoFiles, str]
 
 
-def _read(file: File, start: int, size: int, progress: Progress | None = None) -> Iterator[bytes]:
+def _copy(file: File, start: int, size: int, write: Callable[[bytes], object]) -> None:
     if isinstance(file, Path):
         with file.open("rb") as opened:
             opened.seek(start)
-            yield opened.read(size)
-        return
-    repo, filename = file
-    url, headers = repo.request(filename)
-    try:
-        yield from receive(url, headers, progress, byte_range=(start, size))
-    except RefusedError as error:
-        if error.status == 404 and error.code in ("", "EntryNotFound"):
-            raise TokvizError(
-                f"{repo.id} has no safetensors weights, and tokviz reads no others."
-            ) from error
-        raise repo.explain(error) from error
+            write(opened.read(size))
+    elif file[0].read_range(file[1], start, size, write) < size:
+        raise TokvizError(f"{file[1]} in {file[0].repo.id} is shorter than its header says.")
+
+
+def _read(file: File, start: int, size: int) -> bytes:
+    data = bytearray()
+    _copy(file, start, size, data.extend)
+    return bytes(data)
 
 
 @dataclass(frozen=True)
@@ -56,16 +54,16 @@ class Tensor:
     size: int
 
     def opening(self) -> bytes:
-        return b"".join(_read(self.file, self.start, min(self.size, 1 << 16)))
+        return _read(self.file, self.start, min(self.size, 1 << 16))
 
 
 def _header(file: File) -> tuple[dict[str, Tensor], dict[str, str]]:
-    length = int.from_bytes(b"".join(_read(file, 0, 8)), "little")
+    length = int.from_bytes(_read(file, 0, 8), "little")
     if not 0 < length <= _HEADER_BYTES:
         raise ValueError(
             "it has no safetensors header; if it is a git-lfs pointer, run `git lfs pull`"
         )
-    header = json.loads(b"".join(_read(file, 8, length)))
+    header = json.loads(_read(file, 8, length))
     metadata = header.pop("__metadata__", None) or {}
     tensors = {}
     for name, stored in header.items():
@@ -97,21 +95,25 @@ class Checkpoint:
                 stored = (stored.astype("<u4") << 16).view("<f4")
             return stored.astype(np.float32, copy=False).reshape(tensor.shape)
 
-    def _download(self, repo: Repo, progress: Progress | None) -> Path:
+    def _download(self, files: RepoFiles, progress: Progress | None) -> Path:
         """Keep the table as a safetensors file of its own."""
         tensor = self.tensor
         stored = {"dtype": tensor.dtype, "shape": tensor.shape, "data_offsets": [0, tensor.size]}
         header = json.dumps(
             {"__metadata__": {"tied": json.dumps(self.tied)}, tensor.name: stored}
         ).encode()
-        with atomic_file(_cached(repo)) as file:
+        target, files.progress = _cached(files.pinned)[0], progress
+        with atomic_file(target) as file:
             file.write(len(header).to_bytes(8, "little") + header)
-            file.writelines(_read(tensor.file, tensor.start, tensor.size, progress))
-        return _cached(repo)
+            _copy(tensor.file, tensor.start, tensor.size, file.write)
+        return target
 
 
-def _cached(repo: Repo) -> Path:
-    return repo.folder / "embeddings.safetensors"
+def _cached(repo: Repo) -> list[Path]:
+    """Where its table is kept: by commit, or by the revision's name in an earlier cache."""
+    revisions = [hub_cache.known_commit(repo.id, repo.revision) or repo.revision, repo.revision]
+    folders = (hub_cache.parts_folder(repo.id, revision) / repo.inside for revision in revisions)
+    return [folder / hub_cache.EMBEDDINGS for folder in folders]
 
 
 def _json(path: Path | None) -> dict[str, Any]:
@@ -159,18 +161,34 @@ def _local(path: Path) -> Checkpoint:
         return _checkpoint(files, _json(folder / "config.json"))
 
 
+def _on_this_machine(repo: Repo) -> Path | None:
+    """The kept table, or a folder in the Hugging Face cache with every file that holds it."""
+    if table := next(filter(Path.is_file, _cached(repo)), None):
+        return table
+    if (commit := hub_cache.known_commit(repo.id, repo.revision)) is None:
+        return None
+    folder = hub_cache.snapshot_folder(repo.id, commit) / repo.inside
+    with reported_as(f"{repo.id}'s {_INDEX} is damaged."):
+        shards = _shards(_json(folder / _INDEX))
+    return folder if all((folder / name).is_file() for name in shards) else None
+
+
 def find_checkpoint(source: Repo | Path) -> Checkpoint:
     """Read a checkpoint's headers alone. From the Hub, that is a few kilobytes."""
     if isinstance(source, Path):
         return _local(source)
-    if local := _cached(source) if _cached(source).is_file() else source.in_hub_cache(_WHOLE):
+    if local := _on_this_machine(source):
         return _local(local)
+    files = RepoFiles(source)
     with reported_as(f"Can't read embeddings from {source.id}."):
-        files: list[File] = [(source, name) for name in _shards(_json(source.file(_INDEX)))]
-        return _checkpoint(files, _json(source.file("config.json")))
+        shards = _shards(_json(files.path(_INDEX)))
+        if not set(shards) <= set(files.names()):
+            raise TokvizError(
+                files.shortfall
+                or f"{source.id} has no safetensors weights, and tokviz reads no others."
+            )
+        return _checkpoint([(files, name) for name in shards], _json(files.path("config.json")))
 
 
 def is_downloaded(source: Repo | Path) -> bool:
-    return (
-        isinstance(source, Path) or _cached(source).is_file() or bool(source.in_hub_cache(_WHOLE))
-    )
+    return isinstance(source, Path) or _on_this_machine(source) is not None

@@ -1,20 +1,23 @@
-"""Download a file whole or not at all."""
+"""Download within a time limit, whole or not at all, over huggingface_hub's connection."""
 
-import hashlib
 import os
 import tempfile
+import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from itertools import chain
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from queue import Empty, SimpleQueue
+from typing import IO, Any, TypeVar
 from urllib.parse import urlsplit
 
 from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.progress import Progress
 
+Result = TypeVar("Result")
+
+RETRIED_STATUSES = (429, 500, 502, 503, 504)
 _CACHE_ADVICE = "Free some space, or set TOKVIZ_CACHE to a folder that you can write to."
 
 
@@ -41,71 +44,123 @@ def atomic_file(target: Path, way_out: str = _CACHE_ADVICE) -> Iterator[IO[bytes
         raise TokvizError(f"Can't write to {target.parent}: {error.strerror}. {way_out}") from error
 
 
+def timeouts() -> tuple[float, float]:
+    """For connecting, and for each read."""
+    return limits.DOWNLOAD_SILENCE_SECONDS / 3, limits.DOWNLOAD_SILENCE_SECONDS
+
+
+def _in_plain_words(error: BaseException, host: str) -> BaseException:
+    """huggingface_hub wraps what went wrong, and has changed HTTP library, so this goes by name."""
+    cause: BaseException | None = error
+    while cause is not None and not isinstance(cause, TokvizError):
+        if (response := getattr(cause, "response", None)) is not None:
+            code = response.headers.get("X-Error-Code", "")
+            return RefusedError(host, response.status_code, code)
+        kinds = {kind.__name__ for kind in type(cause).__mro__}
+        if "CERTIFICATE_VERIFY_FAILED" in str(cause):
+            return TokvizError(
+                f"{host}'s certificate isn't trusted. Set SSL_CERT_FILE to its CA's."
+            )
+        if kinds & {"ConnectError", "ConnectTimeout", "ProxyError"}:
+            return TokvizError(f"{host} can't be reached.")
+        if "RequestError" in kinds or "Consistency check failed" in str(cause):
+            return TokvizError(f"The download from {host} stalled or was cut off.")
+        if "FileMetadataError" in kinds:
+            return TokvizError(f"{host} doesn't answer as the Hub does. Check HF_ENDPOINT.")
+        cause = cause.__cause__
+    return cause or error
+
+
+def over_network(
+    url: str,
+    work: Callable[[Progress], Result],
+    progress: Progress | None = None,
+    size: int = 0,
+) -> Result:
+    """Run `work`, which talks to `url`'s host, and give up on it at the time limit.
+
+    It runs on a thread, because huggingface_hub's retries have no limit in time. `progress` is
+    still called on this one, and `work` stops at its next report once nobody is waiting.
+    """
+    from huggingface_hub import constants
+
+    is_offline = os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
+    if is_offline or constants.HF_HUB_OFFLINE:
+        raise TokvizError("A file that this needs isn't downloaded yet, and HF_HUB_OFFLINE is set.")
+    # Otherwise each request describes this machine, and costs another request.
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    seconds = limits.DOWNLOAD_SECONDS * max(size // limits.TOKENIZER_FILE_BYTES, 1)
+    deadline, abandoned = time.monotonic() + seconds, threading.Event()
+    events: SimpleQueue[tuple[str, Any]] = SimpleQueue()
+
+    def report(done: int, total: int | None) -> None:
+        if abandoned.is_set():
+            raise TokvizError("The download was abandoned.")
+        events.put(("progress", (done, total)))
+
+    def run() -> None:
+        try:
+            events.put(("result", work(report)))
+        except BaseException as error:
+            events.put(("error", error))
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        with suppress(Empty):
+            while (left := deadline - time.monotonic()) > 0:
+                kind, value = events.get(timeout=left)
+                if kind == "result":
+                    return value
+                if kind == "error":
+                    raise _in_plain_words(value, urlsplit(url).hostname or url)
+                if progress:
+                    progress(*value)
+        raise TokvizError(f"The download took over {seconds} seconds.")
+    finally:
+        abandoned.set()
+
+
 def receive(
     url: str,
-    headers: Mapping[str, str],
-    progress: Progress | None,
+    write: Callable[[bytes], object],
+    *,
+    headers: Callable[[], Mapping[str, str]] = dict,
     byte_range: tuple[int, int] | None = None,
-) -> Iterator[bytes]:
-    """A file as it arrives, or the `byte_range` (a start and a size) of a large one."""
-    import requests
-    import urllib3
+    progress: Progress | None = None,
+) -> int:
+    """Pass a file to `write`, or what it has in `byte_range` (a start and a size). Count it."""
+    from huggingface_hub.utils import hf_raise_for_status, http_stream_backoff
 
-    host = urlsplit(url).hostname or url
-    if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
-        raise TokvizError("A file that this needs isn't downloaded yet, and HF_HUB_OFFLINE is set.")
     start, most = byte_range or (0, limits.TOKENIZER_FILE_BYTES)
-    if byte_range:
-        headers = {
-            **headers,
-            "Range": f"bytes={start}-{start + most - 1}",
-            "Accept-Encoding": "identity",
-        }
-    seconds = limits.DOWNLOAD_SECONDS * max(most // limits.TOKENIZER_FILE_BYTES, 1)
-    deadline, silence, received = time.monotonic() + seconds, limits.DOWNLOAD_SILENCE_SECONDS, 0
-    try:
-        response = requests.get(url, headers=headers, stream=True, timeout=(silence / 3, silence))
-    except requests.RequestException as error:
-        raise TokvizError(f"{host} can't be reached.") from error
-    with response:
-        if not response.ok:
-            raise RefusedError(host, response.status_code, response.headers.get("X-Error-Code", ""))
-        if "text/html" in response.headers.get("Content-Type", ""):
-            raise TokvizError("The server sent a web page instead of the file.")
-        if byte_range and response.status_code != 206:
-            raise TokvizError(
-                f"{host} won't send part of a file. Download the model, and name its folder."
-            )
-        total = int(response.headers.get("Content-Length", 0)) or None
-        try:
-            # read1 returns what has arrived, so a trickle can't outlast the deadline.
-            while chunk := response.raw.read1(1 << 18, decode_content=True):
+
+    def work(report: Progress) -> int:
+        sent = dict(headers())
+        if byte_range:
+            sent |= {"Range": f"bytes={start}-{start + most - 1}", "Accept-Encoding": "identity"}
+        with http_stream_backoff(
+            "GET",
+            url,
+            headers=sent,
+            timeout=timeouts(),
+            retry_on_exceptions=(),
+            retry_on_status_codes=RETRIED_STATUSES,
+        ) as response:
+            if byte_range and response.status_code == 416:  # The file ends before `start`.
+                return 0
+            hf_raise_for_status(response)
+            if "text/html" in response.headers.get("Content-Type", ""):
+                raise TokvizError("The server sent a web page instead of the file.")
+            if byte_range and response.status_code != 206:
+                raise TokvizError(
+                    f"{urlsplit(url).hostname} won't send part of a file. Download the model, "
+                    "and name its folder."
+                )
+            total, received = int(response.headers.get("Content-Length", 0)) or None, 0
+            for chunk in response.iter_bytes():
                 received += len(chunk)
                 limits.check_size("The file", max(received, total or 0), most)
-                if time.monotonic() > deadline:
-                    raise TokvizError(f"The download took over {seconds} seconds.")
-                yield chunk
-                if progress:
-                    progress(received, total)
-        except urllib3.exceptions.HTTPError as error:
-            raise TokvizError(f"The download from {host} stalled or was cut off.") from error
-    if byte_range and received < most:
-        raise TokvizError(f"The file on {host} is shorter than its header says.")
+                report(received, total)
+                write(chunk)
+            return received
 
-
-def download(
-    url: str,
-    target: Path,
-    *,
-    sha256: str = "",
-    headers: Mapping[str, str] | None = None,
-    progress: Progress | None = None,
-) -> None:
-    chunks, digest = receive(url, headers or {}, progress), hashlib.sha256()
-    first = next(chunks, b"")  # A refusal then leaves no folder behind.
-    with atomic_file(target) as file:
-        for chunk in chain([first], chunks):
-            digest.update(chunk)
-            file.write(chunk)
-        if sha256 and digest.hexdigest() != sha256:
-            raise TokvizError("The downloaded file has the wrong SHA-256, so it was discarded.")
+    return over_network(url, work, progress, most)

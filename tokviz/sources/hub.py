@@ -1,123 +1,258 @@
-"""Files from Hugging Face Hub repositories."""
+"""A Hugging Face Hub repository: its name, and its files at one commit."""
 
 import re
+import shutil
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import quote
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from tokviz.errors import TokvizError
 from tokviz.progress import Progress
-from tokviz.sources.download import RefusedError, atomic_file, download
-from tokviz.sources.folders import cache_folder
-from tokviz.sources.model_files import ModelFiles
-from tokviz.sources.settings import SETTINGS_FILES
+from tokviz.sources import hub_cache, hub_client
+from tokviz.sources.catalog import owner_of
+from tokviz.sources.download import atomic_file
+from tokviz.sources.folders import TOKENIZER_FILES
+from tokviz.sources.model_files import CHUNK_BYTES, TEMPLATE_FOLDER, ModelFiles
+from tokviz.sources.settings import CONFIG, SETTINGS_FILES, TEMPLATE
 
-_HUB_ID = re.compile(r"(\w[\w.-]{0,95}/\w[\w.-]{0,95})(?:@(\w[\w.-]{0,95}))?", re.ASCII)
-# In order of preference. Each of the first two is complete on its own.
-TOKENIZER_FILES = (
-    *("tokenizer.json", "tekken.json", "tokenizer.model", "spiece.model"),
-    *("sentencepiece.bpe.model", "spm.model", "vocab.json", "vocab.txt"),
-)
-_SETTINGS_FILES = (
-    *("merges.txt", "config.json", "tokenizer_config.json"),
-    *("special_tokens_map.json", "added_tokens.json"),
-)
+_SITE = re.compile(r"(https?://)?(www\.)?(huggingface|hf)\.co/")
+_ID = r"(?P<id>\w[\w.-]{0,95}/\w[\w.-]{0,95})"
+_WORD = r"\w[\w.+-]{0,199}"
+_INSIDE = rf"(?P<inside>(/{_WORD}){{0,8}})/?"
+_ADDRESS = rf"{_ID}/(tree|blob|resolve|raw|commit)/(?P<revision>refs/\w+/{_WORD}|{_WORD}){_INSIDE}"
+_NAME = rf"{_ID}{_INSIDE}(@(?P<revision>{_WORD}(/{_WORD}){{0,8}}))?"
+_ASK_AGAIN_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Repo:
     id: str
     revision: str = "main"
+    # A folder or file inside it.
+    inside: str = ""
 
     @classmethod
     def parse(cls, name: str) -> "Repo | None":
-        """From `owner/name` or `owner/name@revision`."""
-        match = _HUB_ID.fullmatch(name)
-        if not match or ".." in name or "--" in name or match[1].endswith((".", "-", ".git")):
+        """From `owner/name`, then `/folder` and `@revision` if need be, or from an address."""
+        name = name.strip()
+        if site := _SITE.match(name):
+            name = unquote(re.split("[?#]", name[site.end() :])[0])
+        first = re.split("[/@]", name)[0]
+        if (owner := owner_of(first)) and not re.match(r"[^/@]+/(?!tree/|blob/|$)", name):
+            found = cls.parse(f"{owner}/{name}")
+            # transformers keeps a model under the name that it was asked for.
+            is_cached = found is not None and hub_cache.known_commit(first, found.revision)
+            return replace(found, id=first) if found and is_cached else found
+        match = re.fullmatch(_ADDRESS, name, re.ASCII) or re.fullmatch(_NAME, name, re.ASCII)
+        if not match or ".." in name or re.search(r"--|(\.|-|\.git)$", match["id"]):
             return None
-        return cls(match[1], match[2] or "main")
+        return cls(match["id"], match["revision"] or "main", match["inside"].strip("/"))
+
+    def __str__(self) -> str:
+        return f"{self.id}/{self.inside}" if self.inside else self.id
 
     @property
-    def folder(self) -> Path:
-        return cache_folder() / "hub" / self.id.replace("/", "--") / self.revision
-
-    def request(self, filename: str) -> tuple[str, dict[str, str]]:
-        """The address of a file, and the headers that carry HF_TOKEN."""
-        from huggingface_hub import constants, get_token, hf_hub_url
-
-        # Not build_hf_headers, which makes a request of its own and describes this machine.
-        token = None if constants.HF_HUB_DISABLE_IMPLICIT_TOKEN else get_token()
-        url = hf_hub_url(self.id, filename, revision=self.revision)
-        return url, {"Authorization": f"Bearer {token}"} if token else {}
-
-    def in_hub_cache(self, filename: str) -> Path | None:
-        """The file, if other Hugging Face libraries have already downloaded it."""
-        from huggingface_hub import try_to_load_from_cache
-
-        found = try_to_load_from_cache(self.id, filename, revision=self.revision)
-        return Path(found) if isinstance(found, str) else None
+    def is_on_this_machine(self) -> bool:
+        """Whether its tokenizer has been downloaded."""
+        commit = hub_cache.known_commit(self.id, self.revision)
+        names = [
+            *hub_cache.snapshot_files(self.id, commit),
+            *hub_cache.earlier_files(self.id, self.revision),
+        ]
+        if commit:
+            parts = hub_cache.parts_folder(self.id, commit)
+            names += [path.relative_to(parts).as_posix() for path in parts.rglob("*.gguf")]
+        return any(
+            name.startswith(self.inside) and name.endswith((*TOKENIZER_FILES, ".gguf"))
+            for name in names
+        )
 
     def file(self, filename: str, progress: Progress | None = None) -> Path | None:
         """A small file, downloaded once. None if the repository doesn't have it."""
-        target = self.folder / filename
-        absent = self.folder / ".absent" / quote(filename, safe="")
-        if target.exists() or absent.exists():
-            return target if target.exists() else None
-        if shared := self.in_hub_cache(filename):
-            with atomic_file(target) as file:
-                file.write(shared.read_bytes())
-            return target
-        url, headers = self.request(filename)
-        try:
-            download(url, target, headers=headers, progress=progress)
-        except RefusedError as error:
-            if error.status != 404 or error.code not in ("", "EntryNotFound"):
-                raise self.explain(error) from error
-            with atomic_file(absent):  # Remembered, so that the repo then works offline.
-                return None
-        return target
+        files = RepoFiles(self, progress)
+        if (path := files.path(filename)) is None and files.shortfall:
+            raise TokvizError(files.shortfall)
+        return path
 
-    def explain(self, error: RefusedError) -> TokvizError:
-        if error.code == "GatedRepo":
-            return TokvizError(
-                f"{self.id} is gated. Accept its licence at https://huggingface.co/{self.id} "
-                "and set HF_TOKEN."
+
+class Snapshot(NamedTuple):
+    # None for files from tokviz's earlier cache, until the Hub can be asked about them.
+    commit: str | None
+    names: list[str]
+    # Where the Hub can't be asked: the files at hand, and why.
+    at_hand: dict[str, Path] | None = None
+    shortfall: str = ""
+
+
+def _move_over(repo: Repo, commit: str, names: list[str], progress: Progress | None) -> None:
+    """Empty tokviz's earlier cache into the Hugging Face cache. A changed file is fetched anew."""
+    earlier, is_unchanged = hub_cache.earlier_files(repo.id, repo.revision), True
+    folder = hub_cache.parts_folder(repo.id, repo.revision)
+    for name in filter(names.__contains__, earlier):
+        target = hub_cache.snapshot_folder(repo.id, commit) / name
+        if not hub_client.has_hash(earlier[name], hub_client.published_hash(repo.id, commit, name)):
+            is_unchanged = False
+            hub_client.fetch_file(repo.id, commit, name, progress)
+        elif not target.exists():
+            with atomic_file(target, "Set HF_HUB_CACHE to a folder with room.") as file:
+                file.write(earlier[name].read_bytes())
+    with suppress(OSError):
+        table = folder / hub_cache.EMBEDDINGS
+        if is_unchanged and table.exists():
+            hub_cache.parts_folder(repo.id, commit).mkdir(parents=True, exist_ok=True)
+            table.replace(hub_cache.parts_folder(repo.id, commit) / table.name)
+        for path in earlier.values():
+            path.unlink()
+    shutil.rmtree(folder / ".absent", ignore_errors=True)
+
+
+def _is_settings(name: str, folder: str) -> bool:
+    name = name.removeprefix(f"{folder}/")
+    return name in SETTINGS_FILES or name.startswith(f"{TEMPLATE_FOLDER}/")
+
+
+def update(repo: Repo, revision: str | None = None, progress: Progress | None = None) -> Snapshot:
+    """Ask the Hub for `revision`, by default the newest, with all that it needs to work offline."""
+    before = hub_cache.snapshot_files(repo.id, hub_cache.known_commit(repo.id, repo.revision))
+    commit, names = hub_client.list_files(repo.id, revision or repo.revision)
+    for name in names:
+        is_wanted = _is_settings(name, repo.inside) or (
+            name in before and name.endswith(TOKENIZER_FILES)
+        )
+        is_there = (hub_cache.snapshot_folder(repo.id, commit) / name).exists()
+        is_moving = name in hub_cache.earlier_files(repo.id, repo.revision)
+        # An update that the user asked for also checks the copies that are there.
+        if is_wanted and not is_moving and (revision is None or not is_there):
+            hub_client.fetch_file(repo.id, commit, name, progress)
+    _move_over(repo, commit, names, progress)
+    hub_cache.remember(repo.id, repo.revision, commit, names)
+    return Snapshot(commit, names)
+
+
+def _find_snapshot(repo: Repo, progress: Progress | None) -> Snapshot:
+    """The commit that this machine already has, and otherwise the newest."""
+    commit = hub_cache.known_commit(repo.id, repo.revision)
+    names, is_current = (commit and hub_cache.stored_listing(repo.id, commit)) or ([], False)
+    if is_current:
+        return Snapshot(commit, names)
+    try:
+        return update(repo, commit or repo.revision, progress)
+    except TokvizError as error:
+        if names:
+            return Snapshot(commit, names)
+        at_hand = hub_cache.snapshot_files(repo.id, commit)
+        if earlier := hub_cache.earlier_files(repo.id, repo.revision):
+            # Only files that are known to be of one commit are put together.
+            at_hand, commit = (
+                (at_hand | earlier, commit) if commit == repo.revision else (earlier, None)
             )
-        if error.code == "RevisionNotFound":
-            return TokvizError(f"{self.id} has no revision {self.revision!r}.")
-        if error.status in (401, 403, 404):
-            return TokvizError(
-                f"The Hub has no repository {self.id} that you can read. Check the spelling, or "
-                "set HF_TOKEN if it is private."
-            )
-        return error
-
-    def fetch_tokenizer(self, progress: Progress | None = None) -> Path:
-        """A folder that holds the repository's tokenizer."""
-        found = next((name for name in TOKENIZER_FILES if self.file(name, progress)), None)
-        if found is None:
-            for marker in self.folder.glob(".absent/*"):  # It may be published later.
-                marker.unlink(missing_ok=True)
-            raise TokvizError(f"{self.id} has no tokenizer file. Check the spelling.")
-        if found not in TOKENIZER_FILES[:2]:
-            for name in _SETTINGS_FILES:
-                self.file(name, progress)
-        return self.folder
-
-    def discard_tokenizer(self) -> None:
-        """Forget files that turned out to be unusable, so that the next try fetches them again."""
-        for name in (*TOKENIZER_FILES, *_SETTINGS_FILES):
-            with suppress(OSError):
-                (self.folder / name).unlink()
+        is_complete = all(
+            name in at_hand or hub_cache.is_known_absent(repo.id, commit, name)
+            for name in (CONFIG, TEMPLATE)
+        )
+        has_tokenizer = any(name.endswith(TOKENIZER_FILES) for name in at_hand)
+        shortfall = "" if is_complete and has_tokenizer else error.problem
+        return Snapshot(commit, list(at_hand), at_hand, shortfall)
 
 
 class RepoFiles(ModelFiles):
-    def __init__(self, repo: Repo) -> None:
-        self.repo = repo
+    """The files of one commit, each downloaded when it is first needed."""
+
+    def __init__(self, repo: Repo, progress: Progress | None = None) -> None:
+        self.repo, self.progress = repo, progress
+        self._prefix = f"{repo.inside}/" if repo.inside else ""
+        self._snapshot: Snapshot | None = None
+        self._asked_at = 0.0
+
+    @property
+    def snapshot(self) -> Snapshot:
+        is_old = time.time() - self._asked_at > _ASK_AGAIN_SECONDS
+        if self._snapshot is None or (self._snapshot.shortfall and is_old and self._is_pinned):
+            self._snapshot, self._asked_at = _find_snapshot(self.repo, self.progress), time.time()
+        return self._snapshot
+
+    @property
+    def _is_pinned(self) -> bool:
+        return bool(hub_cache.COMMIT.fullmatch(self.repo.revision))
+
+    @property
+    def shortfall(self) -> str:
+        return self.snapshot.shortfall
+
+    @property
+    def pinned(self) -> Repo:
+        """The repository at this commit, so that its weights match its tokenizer."""
+        return replace(self.repo, revision=self.snapshot.commit or self.repo.revision)
+
+    def state(self) -> tuple[object, ...]:
+        # It holds no paths, so it must not outlive a change of cache.
+        places = hub_cache.storage(self.repo.id), hub_cache.parts_folder(self.repo.id, "")
+        known = self._snapshot and (self._snapshot.commit, self._snapshot.shortfall)
+        return self.repo, places, known, self._snapshot and len(self._snapshot.names)
+
+    def within(self, folder: str) -> "RepoFiles":
+        """The same commit, seen from a folder that is named from the repository's root."""
+        files = RepoFiles(replace(self.repo, inside=folder), self.progress)
+        files._snapshot, files._asked_at = self.snapshot, self._asked_at
+        return files
 
     def names(self) -> list[str]:
-        return [name for name in SETTINGS_FILES if self.repo.file(name)]
+        names = self.snapshot.names
+        return [name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)]
+
+    def local_path(self, name: str) -> Path | None:
+        """The whole file, if it has been downloaded."""
+        commit, _, at_hand, _ = self.snapshot
+        if at_hand is not None or commit is None:
+            return (at_hand or {}).get(self._prefix + name)
+        path = hub_cache.snapshot_folder(self.repo.id, commit) / (self._prefix + name)
+        return path if path.is_file() else None
 
     def path(self, name: str) -> Path | None:
-        return self.repo.file(name)
+        if name not in self.names():
+            return None
+        return self.local_path(name) or hub_client.fetch_file(
+            self.repo.id, self.pinned.revision, self._prefix + name, self.progress
+        )
+
+    def fetch_settings(self) -> None:
+        """Make sure that the settings are on this machine, asking the Hub again if need be."""
+        self._snapshot = None
+        if self.shortfall:
+            raise TokvizError(self.shortfall)
+        for name in self.names():
+            if _is_settings(name, ""):
+                self.path(name)
+
+    def read_range(self, name: str, start: int, size: int, write: Callable[[bytes], object]) -> int:
+        return hub_client.read_range(
+            self.repo.id,
+            self.pinned.revision,
+            self._prefix + name,
+            (start, size),
+            write,
+            self.progress,
+        )
+
+    def chunks(self, name: str) -> Iterator[bytes]:
+        """The part that has been read is kept, as a file that ends early."""
+        if self.local_path(name):
+            yield from super().chunks(name)
+            return
+        kept = hub_cache.parts_folder(self.repo.id, self.pinned.revision) / (self._prefix + name)
+        start = bytearray(kept.read_bytes() if kept.is_file() else b"")
+        if start:
+            yield bytes(start)
+        while received := self.read_range(name, len(start), CHUNK_BYTES, start.extend):
+            with atomic_file(kept) as file:
+                file.write(start)
+            yield bytes(start[-received:])
+
+    def look_again(self) -> None:
+        """Move on to the newest commit, if the Hub can be asked."""
+        if not self.shortfall:
+            self._snapshot = update(self.repo, progress=self.progress)

@@ -33,8 +33,5 @@ class Origin:
         return next(iter(self.settings.vocabulary_files), "")
 
     def read_file(self) -> bytes | None:
-        """That file's content."""
+        """That file's content. None for a GGUF file, of which only the header is read."""
         return self.path.read_bytes() if self.path else self.settings.raw(self.file_name)
-
-    def companion(self, filename: str) -> bytes | None:
-        return self.settings.raw(filename)

@@ -12,10 +12,10 @@ Side = Literal["left", "right"]
 
 CONFIG = "tokenizer_config.json"
 _TOKEN_MAP, _ADDED = "special_tokens_map.json", "added_tokens.json"
-_TEMPLATE, _PROCESSOR_TEMPLATE = "chat_template.jinja", "chat_template.json"
+TEMPLATE, _PROCESSOR_TEMPLATE = "chat_template.jinja", "chat_template.json"
 _MODEL_CONFIG, _SENTENCE_CONFIG = "config.json", "sentence_bert_config.json"
 SETTINGS_FILES = (
-    *(CONFIG, _TOKEN_MAP, _ADDED, _TEMPLATE, _PROCESSOR_TEMPLATE),
+    *(CONFIG, _TOKEN_MAP, _ADDED, TEMPLATE, _PROCESSOR_TEMPLATE),
     *(_MODEL_CONFIG, _SENTENCE_CONFIG, "generation_config.json"),
 )
 # transformers writes 1e30 for "no limit".
@@ -211,9 +211,9 @@ class Settings:
 
     def _find_templates(self) -> tuple[list[str], dict[str, str]]:
         files = {
-            "default" if name == _TEMPLATE else name.split("/")[1].removesuffix(".jinja"): name
+            "default" if name == TEMPLATE else name.split("/")[1].removesuffix(".jinja"): name
             for name in self.files.names()
-            if name == _TEMPLATE
+            if name == TEMPLATE
             or (name.startswith(f"{TEMPLATE_FOLDER}/") and name.endswith(".jinja"))
         }
         if files:

@@ -7,13 +7,14 @@ import numpy as np
 from tokviz.analysis.vocabulary.search import SCRIPTS, index_of
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES
+from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
 
 LONGEST_BIN = 20
 
 
 def facts(tokenizer: TokenizerLike) -> dict[str, Any]:
-    """Size, kinds, scores, special tokens and source. Score figures are over learned entries."""
+    """Size, kinds, scores, special tokens, limit and source. Scores are of learned entries."""
     tokenizer = load(tokenizer)
     vocabulary, engine = tokenizer.vocabulary, tokenizer.engine
     learned = vocabulary.scores.raw[vocabulary.scores.learned]
@@ -29,9 +30,22 @@ def facts(tokenizer: TokenizerLike) -> dict[str, Any]:
         **{name: float(of(learned)) if len(learned) else None for name, of in figures.items()},
         "special_tokens": dict(sorted(engine.specials.items(), key=lambda item: item[1])),
         "add_special": [vocabulary.text(id_) for id_ in engine.prefix + engine.suffix],
+        **_from_settings(tokenizer),
         "sha256": tokenizer.origin.sha256,
         "source": tokenizer.origin.source,
     }
+
+
+def _from_settings(tokenizer: Tokenizer) -> dict[str, Any]:
+    settings, notes = tokenizer.origin.settings, list(tokenizer.origin.notes)
+    try:
+        named, limit, files = settings.special_tokens, settings.length_limit, settings.files_used
+    except TokvizError as error:  # The rest of the facts still hold.
+        named, limit, files = {}, None, settings.vocabulary_files
+        notes.append(f"Its settings can't be read. {error.problem}")
+    roles = ("bos_token", "eos_token", "pad_token", "unk_token")
+    tokens = {role: named.get(role) for role in roles}
+    return {**tokens, "length_limit": limit, "files": files, "notes": notes}
 
 
 def histogram(values: Any, bins: int = 40) -> list[dict[str, float]]:

@@ -51,6 +51,14 @@ class SentencePieceEngine(Engine):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._data,)
 
+    def without_first_space(self) -> "SentencePieceEngine | None":
+        """A copy that puts no space before a text, or None if this one puts none."""
+        if not self.model.normalizer_spec.add_dummy_prefix:
+            return None
+        model = ModelProto.FromString(self._data)
+        model.normalizer_spec.add_dummy_prefix = False
+        return SentencePieceEngine(model.SerializeToString())
+
     def stored_settings(self) -> dict[str, Any]:
         ids = {
             role: getattr(self.processor, f"{role}_id")() for role in ("bos", "eos", "unk", "pad")

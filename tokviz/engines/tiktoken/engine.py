@@ -58,7 +58,7 @@ class TiktokenEngine(Engine):
     def from_rank_file(cls, data: bytes, pattern: str, specials: dict[str, int], bos: str) -> Self:
         fields = data.split()
         ranks = dict(zip(map(a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
-        return cls(ranks, PATTERNS.get(pattern, pattern), specials, bos)
+        return cls(ranks, pattern, specials, bos)
 
     @classmethod
     def from_tekken(cls, document: dict[str, Any]) -> Self:
