@@ -21,6 +21,11 @@ import tokviz
             "<tf.Tensor: array([1])>}"
         ),
         "id\n1\n2\n",
+        *('{"id": 17, "tokens": [1, 2]}', "INFO prompt_token_ids: [1, 2]", "[INFO] [1, 2]"),
+        *("input_ids=[1, 2], attention_mask=[1, 1]", "step 7 took 12 ms, token_ids=1 2"),
+        "12:00:01 [4021] prompt: 'see [3]', stop_token_ids=[7], prompt_token_ids: (1, 2)",
+        *('{"tokens": ["a", "b"], "ids": [1, 2], "offsets": [[0, 1], [1, 2]]}', "ids: 1, 2"),
+        *('[{"id": 1, "start": 0}, {"id": 2, "start": 3}]', r'"{\"n\": [5], \"ids\": [1, 2]}"'),
     ],
 )
 def test_ids_in_any_common_spelling(source):
@@ -28,8 +33,30 @@ def test_ids_in_any_common_spelling(source):
 
 
 @pytest.mark.parametrize(
-    ("source", "message"), [("1 2.5", "'2.5' is not"), ("[1, ..., 2]", "tolist")]
+    ("source", "message"),
+    [
+        ("1 2.5", "'2.5' is not"),
+        ("[1, ..., 2]", "tolist"),
+        ("input_ids=[1, ..., 2], other=[3]", "tolist"),
+        ("INFO ids: [464, 20", "ends in the middle of ids"),
+        ("attention_mask=[1, 1]", "is not an ID"),
+        ("prompt_tokens=512", "is not an ID"),
+    ],
 )
 def test_what_is_not_an_id_is_named(source, message):
     with pytest.raises(tokviz.TokvizError, match=message):
         tokviz.parse_ids(source)
+
+
+@pytest.mark.parametrize(
+    ("source", "fields"),
+    [
+        ("prompt_token_ids=[9], output_token_ids=[1, 2]", "prompt_token_ids, output_token_ids"),
+        ("a tokens: [9]\nb tokens: [1, 2]", "tokens 1, tokens 2"),
+        ("worker [4021] got [1, 2]", "list 1, list 2"),
+    ],
+)
+def test_several_lists_are_asked_about(source, fields):
+    with pytest.raises(tokviz.TokvizError, match=f"Which list.*{fields}.*pass field="):
+        tokviz.parse_ids(source)
+    assert tokviz.parse_ids(source, field=fields.split(", ")[1]) == [1, 2]

@@ -1,29 +1,126 @@
-"""Read token IDs as people paste them."""
+"""Read token IDs as people paste them: bare, as an array's printout, or inside a log line."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from tokviz.errors import TokvizError
+from tokviz.errors import Remedy, TokvizError
 
-# What NumPy, PyTorch, TensorFlow and transformers print around a list.
+# What NumPy, PyTorch and TensorFlow print around a list.
 _WRAPPING = re.compile(
-    r"""\b(?:shape|size)=\([\d, ]*\) | \b(?:dtype|device)=[\w.:'"]+ | \bnumpy=
-    | \b(?:tf\.Tensor:?|(?:\w+\.)?(?:tensor|array|u?int(?:16|32|64))(?=\())
-    | ['"]?\b(?:input_ids|ids?|tokens)\b['"]?\s*[:=]?""",
+    r"""\b(?:shape|size)=\([\d, ]*\),? | \b(?:dtype|device)=[\w.:'"]+,? | \bnumpy=
+    | <?\btf\.Tensor:? | \b(?:\w+\.)?(?:tensor|array|u?int(?:16|32|64))(?=\()""",
     re.VERBOSE | re.IGNORECASE,
 )
-# A printed encoding goes on with masks, which are not IDs.
-_OTHER_FIELDS = re.compile(
-    r"""['"](?!input_ids|ids|tokens)\w+['"]\s*:.*?(?=['"]\w+['"]\s*:|$)""", re.DOTALL
+_WORD = re.compile(r"""[^\s,;\[\](){}<>'"]+""")
+_NUMBER = re.compile(r"-?[0-9]{1,18}")
+_BARE = re.compile(r"""[\s\d,;\[\](){}<>'"-]*""")
+_HEADING = re.compile(r"""\A\s*['"]?(?:input_ids|ids?|tokens)\b['"]?\s*[:=]?""", re.IGNORECASE)
+_LABEL = r"""(?:\b(?P<label>[A-Za-z_]\w*+)\\?['"]?\s*+[:=][\s(]*+)"""
+# One list or a list of lists, which a log may have cut short. Printed tuples need a label.
+_LIST = re.compile(
+    _LABEL + r"?(?P<list>\[(?:[^\[\]{}]++|\[[^\[\]{}]*+\])*+(?:\]|\Z)|(?<=\()[\d\s,]++\))"
+)
+_RUN = re.compile(_LABEL + r"(?P<list>\d++(?![.\w])(?:[\s,;]++\d++(?![.\w]))*+)")
+_OF_IDS = re.compile(r".*(ids|tokens)|(token_?)?id", re.IGNORECASE)
+_NOT_OF_IDS = re.compile(
+    r".*(mask|offset|shape|length|prob|score).*|.*(type|position|word|segment|stop_token)_?ids",
+    re.IGNORECASE,
 )
 
 
-def parse_ids(source: str) -> list[int]:
-    """`1 2`, `[1, 2]`, `tensor([[1, 2]])` and the like -> [1, 2]"""
-    bare = _WRAPPING.sub(" ", _OTHER_FIELDS.sub(" ", source) if "input_ids" in source else source)
-    words = re.findall(r"""[^\s,;\[\](){}<>'"]+""", bare)
+class IdList(NamedTuple):
+    ids: list[int]
+    # Which part of a longer text they were, such as "input_ids". Empty if they were all of it.
+    field: str = ""
+
+
+class SeveralListsError(TokvizError):
+    """More than one list could be the IDs."""
+
+    def __init__(self, problem: str, fields: list[str]) -> None:
+        super().__init__(problem, Remedy("To choose one", "field", fields[0]))
+        self.fields = fields
+
+
+def parse_ids(source: str, field: str | None = None) -> list[int]:
+    """`1 2`, `tensor([[1, 2]])`, `INFO input_ids=[1, 2], mask=[1, 1]` and the like -> [1, 2]
+
+    Where several lists could be the IDs, `field` names the one to read.
+    """
+    return read_ids(source, field).ids
+
+
+def read_ids(source: str, field: str | None = None) -> IdList:
+    text = source if _BARE.fullmatch(source) else _WRAPPING.sub(" ", source)
+    bare = _HEADING.sub("", text)
+    if _BARE.fullmatch(bare):
+        return IdList(_numbers(bare))
+    lists = _named(list(_lists(text))) or _runs(text)
+    if field is None:
+        of_ids = [name for name in lists if _OF_IDS.fullmatch(name.partition(" ")[0])]
+        fields = _possible(of_ids) or _possible(list(lists))
+    else:
+        fields = [field] if field in lists else list(lists)
+    if not fields:
+        return IdList(_numbers(bare))
+    if len(fields) > 1 or field not in (None, fields[0]):
+        listed = ", ".join(fields[:12]) + (", …" if len(fields) > 12 else "")
+        asked = "Which list holds the IDs?" if field is None else f"No list is called {field!r}."
+        raise SeveralListsError(f"{asked} The text has: {listed}.", fields)
+    chosen = lists[fields[0]]
+    if chosen.count("[") > chosen.count("]"):
+        raise TokvizError(f"The text ends in the middle of {fields[0]}, so IDs may be missing.")
+    return IdList(_numbers(chosen), fields[0])
+
+
+def _possible(names: list[str]) -> list[str]:
+    return [name for name in names if not _NOT_OF_IDS.fullmatch(name.partition(" ")[0])]
+
+
+def _lists(text: str) -> Iterator[tuple[str, str]]:
+    """Each bracketed list that starts with a whole number, and its label."""
+    for match in _LIST.finditer(text):
+        first = _WORD.search(match["list"])
+        is_list = match["label"] or match["list"].startswith("[")
+        if first and is_list and _NUMBER.fullmatch(first[0]):
+            yield match["label"] or "list", match["list"]
+
+
+def _named(lists: list[tuple[str, str]]) -> dict[str, str]:
+    """Lists that share a label are numbered: "tokens 1", "tokens 2"."""
+    totals, seen = Counter(label for label, _ in lists), Counter[str]()
+    named = {}
+    for label, content in lists:
+        seen[label] += 1
+        named[label if totals[label] == 1 else f"{label} {seen[label]}"] = content
+    return named
+
+
+def _runs(text: str) -> dict[str, str]:
+    """With no brackets anywhere: `ids: 1 2`, or an `id` in each of many records."""
+    runs: dict[str, list[str]] = {}
+    for match in _RUN.finditer(text):
+        is_count = match["list"].isdigit() and match["label"].lower().endswith("tokens")
+        if _OF_IDS.fullmatch(match["label"]) and not is_count:
+            runs.setdefault(match["label"], []).append(match["list"])
+    return {label: " ".join(found) for label, found in runs.items()}
+
+
+def _numbers(text: str) -> list[int]:
+    words = _WORD.findall(text)
     for word in words:
         if word in ("...", "…"):
             raise TokvizError("The list has '...' in place of some IDs. Print it with .tolist().")
-        if not re.fullmatch(r"-?[0-9]{1,18}", word):
+        if not _NUMBER.fullmatch(word):
             raise TokvizError(f"{word[:40]!r} is not an ID. IDs are whole numbers, like 464 3290.")
     return list(map(int, words))
+
+
+def parse_id_ranges(source: str) -> list[tuple[int, int]]:
+    """`5, 10-12` -> [(5, 5), (10, 12)]. Both ends belong to a range."""
+    between = re.compile(r"(\d{1,18})\s*(?:-|–|\.\.|to)\s*(\d{1,18})")
+    ranges = [sorted(map(int, ends)) for ends in between.findall(source)]
+    singles = parse_ids(between.sub(" ", source))
+    return [(low, high) for low, high in ranges] + [(id_, id_) for id_ in singles]
