@@ -20,11 +20,14 @@ if TYPE_CHECKING:
     from tokviz.analysis.corpus.scan import profile as profile
     from tokviz.analysis.explain.replay import explain as explain
     from tokviz.analysis.explain.replay import variants as variants
+    from tokviz.analysis.inspect.marks import marks as marks
     from tokviz.analysis.prompts.batches import batch as batch
     from tokviz.analysis.prompts.chats import chat as chat
     from tokviz.analysis.training.train import train as train
+    from tokviz.analysis.vocabulary.entry import entry as entry
     from tokviz.analysis.vocabulary.facts import facts as facts
     from tokviz.analysis.vocabulary.overlap import overlap as overlap
+    from tokviz.analysis.vocabulary.search import extremes as extremes
     from tokviz.analysis.vocabulary.search import search as search
     from tokviz.analysis.weights.embedding_table import embeddings as embeddings
     from tokviz.analysis.weights.glitches import glitches as glitches
@@ -63,6 +66,9 @@ _MODULES = {
     "diff": "analysis.checks.diff",
     "check": "analysis.checks.check",
     "shared_prefix": "analysis.prompts.prefixes",
+    "extremes": "analysis.vocabulary.search",
+    "entry": "analysis.vocabulary.entry",
+    "marks": "analysis.inspect.marks",
     "search": "analysis.vocabulary.search",
     "TokvizError": "errors",
     "load": "loading",

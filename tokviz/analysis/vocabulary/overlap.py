@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tokviz.columns import ByteColumn, Ints
+from tokviz.core.vocabulary import Vocabulary
 from tokviz.engines.base import Kind
 from tokviz.loading import TokenizerLike, load
 
@@ -17,24 +18,39 @@ class Overlap(NamedTuple):
     only_first: Ints
     only_second: Ints
 
+    def partners(self, ids: Ints) -> Ints:
+        """The second vocabulary's IDs for some of `shared`."""
+        return self.shared_in_second[self.shared.searchsorted(ids)]
+
+
+def _keys(vocabulary: Vocabulary, codes: Ints, spellings: int) -> Ints:
+    """One key for each entry: its spelling's code, and which of the entries so spelled it is.
+
+    A character can be there twice, as itself and as a fallback byte. The former comes first.
+    """
+    ids = vocabulary.ids
+    order = np.lexsort((vocabulary.kinds[ids] == Kind.BYTE, codes[ids]))
+    ordered = codes[ids][order]
+    keys = np.empty(len(ids), np.int64)
+    keys[order] = ordered + spellings * (np.arange(len(ids)) - ordered.searchsorted(ordered))
+    return keys
+
 
 def overlap(first: TokenizerLike, second: TokenizerLike) -> Overlap:
-    """Match two vocabularies by the bytes that their entries stand for: `Ġthe` is `▁the`."""
+    """Pair entries one to one, by the bytes that they stand for: `Ġthe` is `▁the`."""
     one, other = load(first), load(second)
     columns = [one.engine.word_spellings, other.engine.word_spellings]
     distinct, codes = ByteColumn.concatenate(columns).distinct()
-    own_codes = codes[one.vocabulary.ids]
-    other_codes = codes[len(columns[0]) :]
-    # A character can be there twice, as itself and as a fallback byte. The former stands for it.
-    ids = other.vocabulary.ids
-    partners = np.full(len(distinct), -1)
-    partners[other_codes[ids]] = ids
-    preferred = ids[other.vocabulary.kinds[ids] != Kind.BYTE]
-    partners[other_codes[preferred]] = preferred
-    shared = partners[own_codes] >= 0
+    _, in_first, in_second = np.intersect1d(
+        _keys(one.vocabulary, codes[: len(columns[0])], len(distinct)),
+        _keys(other.vocabulary, codes[len(columns[0]) :], len(distinct)),
+        assume_unique=True,
+        return_indices=True,
+    )
+    order = np.argsort(in_first)
     return Overlap(
-        one.vocabulary.ids[shared],
-        partners[own_codes[shared]],
-        one.vocabulary.ids[~shared],
-        ids[~np.isin(other_codes[ids], own_codes)],
+        one.vocabulary.ids[in_first[order]],
+        other.vocabulary.ids[in_second[order]],
+        np.delete(one.vocabulary.ids, in_first),
+        np.delete(other.vocabulary.ids, in_second),
     )

@@ -2,21 +2,22 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from tokviz.analysis.vocabulary.overlap import overlap
 from tokviz.analysis.vocabulary.reachability import unreachable
 from tokviz.analysis.vocabulary.scripts import SCRIPT_NAMES, scripts_of
-from tokviz.columns import ByteColumn, Flags, Ints
+from tokviz.columns import ByteColumn, Flags, Floats, Ints
 from tokviz.core.fast.parts import size_of
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Kind
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import TokenizerLike, load
-from tokviz.readers.id_lists import parse_ids
+from tokviz.readers.id_lists import parse_id_ranges
 
-SORTS = ("score", "id", "text", "length")
+SORTS = ("score", "id", "text", "length", "kind")
 FLAGS = ("unreachable", "partial")
 SCRIPTS = (*SCRIPT_NAMES, "Bytes")
 _UNMARKED = str.maketrans("·↵→", " \n\t")
@@ -54,20 +55,34 @@ class VocabularyIndex:
     def order(self, column: str, descending: bool) -> Ints:
         """Every ID, sorted. Ties go by ID, and entries with no score come last."""
         if (column, descending) not in self._orders:
-            vocabulary = self._vocabulary
             if column == "text":
-                order = vocabulary.spellings.order()[:: -1 if descending else 1]
+                order = self._vocabulary.spellings.order()[:: -1 if descending else 1]
             else:
-                key: Any = vocabulary.scores.raw if column == "score" else self.lengths
-                key = np.arange(len(key)) if column == "id" else key
+                key = self._key(column)
                 order = np.argsort(-key if descending else key, kind="stable")
             self._orders[column, descending] = order
         return self._orders[column, descending]
 
+    def _key(self, column: str) -> Ints | Floats:
+        scores = self._vocabulary.scores
+        match column:
+            case "score":
+                return np.where(scores.learned, scores.raw, np.nan)
+            case "stored score":
+                return scores.raw
+            case "length":
+                return self.lengths
+            case "kind":
+                return np.argsort(np.argsort(KIND_NAMES)).take(self._vocabulary.kinds, mode="clip")
+        return np.arange(len(scores.raw))
+
     def matches(self, query: str, by: str, ignore_case: bool) -> Flags:
         vocabulary = self._vocabulary
         if by == "id":
-            return np.isin(np.arange(len(vocabulary.kinds)), parse_ids(query))
+            found = np.zeros(len(vocabulary.kinds), bool)
+            for low, high in parse_id_ranges(query):
+                found[max(low, 0) : max(high + 1, 0)] = True
+            return found
         if by == "regex":
             with reported_as("That is not a regular expression that RE2 accepts."):
                 return _match("match_substring_regex", vocabulary.texts, query, ignore_case)
@@ -113,13 +128,18 @@ def search(
     scripts: Collection[str] = (),
     flags: Collection[str] = (),
     lengths: tuple[int, int] | None = None,
+    among: Ints | None = None,
+    shared_with: TokenizerLike | None = None,
+    not_in: TokenizerLike | None = None,
     sort: str = "id",
     descending: bool = False,
+    reserved: bool = False,
 ) -> Ints:
     """The IDs of the entries that pass every filter, sorted.
 
     `learned` keeps only entries with a learned score. `flags` may hold "unreachable" and
-    "partial". `lengths` are the fewest and the most characters.
+    "partial". `lengths` are the fewest and the most characters. Sorted by score, entries with no
+    learned score come last, unless `reserved` ranks them by the value that the file stores.
     """
     tokenizer = load(tokenizer)
     vocabulary, index = tokenizer.vocabulary, index_of(tokenizer)
@@ -136,5 +156,33 @@ def search(
         kept &= np.any([getattr(index, FLAGS[code]) for code in _codes("flag", flags, FLAGS)], 0)
     if lengths:
         kept &= (index.lengths >= lengths[0]) & (index.lengths <= lengths[1])
-    order = index.order(SORTS[_codes("sort", [sort], SORTS)[0]], descending)
+    if among is not None:
+        kept &= np.bincount(vocabulary.check_ids(among), minlength=len(kept)) > 0
+    if shared_with is not None:
+        kept[overlap(tokenizer, shared_with).only_first] = False
+    if not_in is not None:
+        kept[overlap(tokenizer, not_in).shared] = False
+    column = SORTS[_codes("sort", [sort], SORTS)[0]]
+    order = index.order("stored score" if reserved and column == "score" else column, descending)
     return order[kept[order]]
+
+
+class Extremes(NamedTuple):
+    highest: Ints
+    lowest: Ints
+
+
+def extremes(
+    tokenizer: TokenizerLike, count: int = 10, *, reserved: bool = False, **filters: Any
+) -> Extremes:
+    """The IDs with the `count` highest and lowest scores, among those that pass `search`'s filters.
+
+    `reserved` lets in entries with no learned score, at the value that the file stores.
+    """
+    if count < 0:
+        raise TokvizError(f"The count must be 0 or more, not {count}.")
+    tokenizer = load(tokenizer)
+    ids = search(tokenizer, learned=not reserved, **filters)
+    scores = tokenizer.vocabulary.scores.raw[ids]
+    ids, scores = ids[~np.isnan(scores)], scores[~np.isnan(scores)]
+    return Extremes(*(ids[np.argsort(key, kind="stable")[:count]] for key in (-scores, scores)))

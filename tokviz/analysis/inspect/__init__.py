@@ -1,0 +1,1 @@
+"""What is worth pointing out in one text's tokens."""
