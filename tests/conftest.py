@@ -23,6 +23,9 @@ def pytest_configure(config):
     """Keep tests out of the user's own folders. Downloads are kept from one run to the next."""
     folder = Path(config.cache.mkdir("tokviz"))
     os.environ["TOKVIZ_CACHE"] = str(folder / "cache")
+    os.environ["HF_HUB_CACHE"] = str(folder / "hub")
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(folder / "tiktoken")
+    os.environ["OLLAMA_MODELS"] = str(folder / "ollama")
     vocabularies = SHARED / "vocabularies"
     os.environ["TOKVIZ_MODELS"] = str(vocabularies if vocabularies.is_dir() else folder / "models")
 
@@ -44,6 +47,8 @@ def empty_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("TOKVIZ_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("TOKVIZ_MODELS", str(tmp_path / "models"))
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "tiktoken"))
     (tmp_path / "models").mkdir()
     yield tmp_path
     shutil.rmtree(tmp_path, ignore_errors=True)

@@ -32,16 +32,17 @@ def visit(browser, app):
         if request.url.startswith("http") and urlsplit(request.url).hostname != "127.0.0.1":
             faults.append(request.url)
 
-    def open_page(path="", url=app.url, width=1280):
+    def open_page(path="", url=app.url, width=1280, height=900, **options):
         context = stack.enter_context(
             browser.new_context(
-                viewport={"width": width, "height": 900},
+                viewport={"width": width, "height": height},
                 permissions=["clipboard-read", "clipboard-write"],
+                **options,
             )
         )
         page = context.new_page()
         page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
+        page.on("dialog", lambda dialog: dialog.type == "beforeunload" or faults.append(dialog))
         page.on("request", note_request)
         page.goto(path if "://" in path else f"{url}/{path}")
         return page

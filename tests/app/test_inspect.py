@@ -2,18 +2,22 @@ import json
 
 from playwright.sync_api import expect
 
-from benchmarks import harness
 from tests.app.steps import (
     choose,
+    copied,
     downloaded,
     drawn_ids,
+    editor,
+    enter_name,
     expect_tokens,
     go_to,
+    mode,
+    paste,
     settle,
     upload,
-    upload_tokenizer,
 )
-from tests.support import file_of, load, shared
+from tests.sample_texts import prose
+from tests.support import load
 from tokviz.app.state.samples import SAMPLES
 
 GEMINI = "gemini-1.5"
@@ -34,17 +38,14 @@ def test_it_opens_on_geminis_tokens_with_bars(visit):
 
 def test_fast_typing_and_composition_lose_nothing_even_when_answers_are_late(visit):
     page = visit()
-    editor = page.get_by_test_id("editor")
-    editor.fill("[]")
+    editor(page).fill("[]")
     page.evaluate("""() => {
-        const real = window.fetch
-        window.fetch = async (...request) => {
-            const answer = await real(...request)
-            await new Promise((done) => setTimeout(done, 200 * Math.random()))
-            return answer
+        const send = WebSocket.prototype.send
+        WebSocket.prototype.send = function (message) {
+            setTimeout(() => send.call(this, message), 200 * Math.random())
         }
     }""")
-    editor.press("ArrowLeft")
+    editor(page).press("ArrowLeft")
     page.keyboard.type("typing quickly in the middle ", delay=8)
     session = page.context.new_cdp_session(page)
     for stage in ("に", "にほ", "にほん"):
@@ -57,7 +58,7 @@ def test_fast_typing_and_composition_lose_nothing_even_when_answers_are_late(vis
     text = "[typing quickly in the middle 日本]"
     page.wait_for_timeout(600)
     expect_tokens(page, GEMINI, text)
-    assert editor.evaluate("e => [e.value, e.selectionStart]") == [text, len(text) - 1]
+    assert editor(page).evaluate("e => [e.value, e.selectionStart]") == [text, len(text) - 1]
 
 
 def test_the_keyboard_alone_reaches_details_and_explanation(visit):
@@ -89,7 +90,7 @@ def test_views_and_linked_tokens(visit):
     page.get_by_test_id("token").first.hover()
     expect(page.locator(".linked")).to_have_count(2)
     page.get_by_role("button", name="Flow").click()
-    expect(page.locator(".flow")).to_have_text("·the·zebra·the")
+    expect(page.locator(".text-only")).to_have_text("·the·zebra·the")
     page.get_by_role("button", name="Table").click()
     page.get_by_role("button", name="Score", exact=True).click()
     expect(page.get_by_test_id("token").first).to_have_attribute("data-id", str(zebra))
@@ -114,10 +115,9 @@ def test_ids_files_and_a_budget(visit):
     page.get_by_role("radio", name="IDs").click()
     expect(page.get_by_label("Paste IDs")).to_be_editable()
     page.get_by_test_id("editor").fill("tensor([[651, 4320]])")
-    expect(page.get_by_text("Decoded: The quick")).to_be_visible()
+    expect(page.get_by_test_id("decoded")).to_have_text("The quick")
     page.get_by_test_id("editor").fill("651 x")
     expect(page.get_by_text("'x' is not an ID")).to_be_visible()
-    expect(page.get_by_role("button", name="Export")).to_be_disabled()
     page.get_by_role("radio", name="File").click()
     upload(page.locator(".st-key-file-input"), ("a.txt", "é\r\nb".encode("utf-16")))
     expect_tokens(page, GEMINI, "é\r\nb")
@@ -127,27 +127,6 @@ def test_ids_files_and_a_budget(visit):
     page.get_by_label("Mark a budget").fill("1")
     page.keyboard.press("Enter")
     expect(page.get_by_test_id("token").last).to_contain_text("over budget")
-
-
-def test_text_and_tokenizer_survive_a_change_of_page_and_a_link(visit):
-    page, text = visit(), "Link me & 100% #1\n片"
-    settle(page)
-    choose(page, "Tokenizer", "GPT-2")
-    page.get_by_test_id("editor").fill(text)
-    go_to(page, "Vocabulary")
-    go_to(page, "Inspect")
-    expect_tokens(page, "gpt2", text)
-    assert "Link" not in page.url
-
-    def copied(label):
-        page.get_by_role("button", name=label).click()
-        expect(page.get_by_role("button", name=label)).to_have_count(0)
-        return page.evaluate("navigator.clipboard.readText()")
-
-    assert json.loads(copied("Copy IDs")) == load("gpt2").encode(text).tolist()
-    other = visit(copied("Copy link"))
-    expect(other.get_by_test_id("editor")).to_have_value(text)
-    expect_tokens(other, "gpt2", text)
 
 
 def test_exports_and_the_notebook_view(visit, tmp_path):
@@ -169,7 +148,7 @@ def test_exports_and_the_notebook_view(visit, tmp_path):
 
 
 def test_five_megabytes_scroll_to_the_end_with_few_nodes(visit):
-    text = shared("texts/prose.txt").read_text("utf-8") * 3
+    text = prose() * 13
     text = text[:5_000_000] + " finale"
     page = visit()
     page.get_by_role("radio", name="File").click()
@@ -185,41 +164,106 @@ def test_five_megabytes_scroll_to_the_end_with_few_nodes(visit):
 
 
 def test_a_large_paste_can_still_be_edited(visit):
-    text = shared("texts/prose.txt").read_text("utf-8")[:400_000]
+    text = prose()[:400_000]
     page = visit()
-    page.get_by_test_id("editor").fill("<>")
-    page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    editor(page).fill("<>")
     page.keyboard.press("ArrowLeft")
-    page.keyboard.press("ControlOrMeta+v")
+    paste(page, text)
     page.keyboard.type("!?")
     expect_tokens(page, GEMINI, f"<{text}!?>")
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type("x")
     expect_tokens(page, GEMINI, "x")
-    for _ in range(2):
-        page.keyboard.press("ControlOrMeta+z")
+    page.keyboard.press("ControlOrMeta+z")
     expect_tokens(page, GEMINI, f"<{text}!?>")
 
 
-def test_the_text_outlives_a_restart_of_the_server(visit):
-    with harness.running() as first:
-        page = visit("", first.url)
-        page.get_by_test_id("editor").fill("before")
-        expect_tokens(page, GEMINI, "before")
-    page.keyboard.type(" and after")
-    expect(page.get_by_text("Your text is still here")).to_be_visible()
-    with harness.running(port=int(first.url.rpartition(":")[2])):
-        expect_tokens(page, GEMINI, "before and after")
-        go_to(page, "Compare")
-        expect(page.get_by_test_id("editor")).to_have_value("before and after")
+def test_decoded_text_is_whole_and_is_what_decode_gives(visit):
+    page, text = visit("?m=gpt2"), "def f():\r\n    return 1\n\n" * 60
+    mode(page, "IDs")
+    editor(page).fill(str(load("gpt2").encode(text).tolist()))
+    expect(page.get_by_test_id("token-count")).to_have_text(str(load("gpt2").count(text)))
+    assert page.get_by_test_id("decoded").text_content() == text
+    assert (
+        page.get_by_test_id("decoded").evaluate("e => getComputedStyle(e).whiteSpace") == "pre-wrap"
+    )
+    assert copied(page, "Copy text") == text
+    choose(page, "Tokenizer", "BERT")
+    editor(page).fill("7592 1010 2088 999")
+    expect(page.get_by_test_id("decoded")).to_have_text("hello, world!")
+    expect(page.locator(".notice, .changed")).to_have_count(0)
 
 
-def test_each_upload_replaces_the_last(visit):
+def test_ids_come_out_of_a_log_line_and_several_lists_are_asked_about(visit):
+    page = visit("?m=gpt2")
+    mode(page, "IDs")
+    editor(page).fill('{"id": 17, "tokens": [464, 2068]}')
+    expect(page.get_by_test_id("decoded")).to_have_text("The quick")
+    expect(page.get_by_text("the IDs in tokens")).to_be_visible()
+    editor(page).fill("INFO prompt_token_ids: [464], output_token_ids: [7586, 21831]")
+    expect(page.get_by_test_id("token-count")).to_be_hidden()
+    page.get_by_role("button", name="Read output_token_ids").click()
+    expect(page.get_by_test_id("decoded")).to_have_text("brown fox")
+    other = visit(copied(page, "Copy link"))
+    expect(other.get_by_test_id("decoded")).to_have_text("brown fox")
+
+
+def test_pasted_line_ends_are_kept(visit):
+    page = visit("?m=gpt2")
+    editor(page).fill("")
+    paste(page, "one\r\ntwo\rthree")
+    page.keyboard.press("ArrowUp")
+    page.keyboard.type("!")
+    expect_tokens(page, "gpt2", "one\r\ntwo!\rthree")
+    expect(page.get_by_text("The count includes 2 CRs.")).to_be_visible()
+    other = visit(copied(page, "Copy link"))
+    editor(other).press("ControlOrMeta+End")
+    other.keyboard.type("?")
+    expect_tokens(other, "gpt2", "one\r\ntwo!\rthree?")
+    other.get_by_role("button", name="Change to LF").click()
+    expect_tokens(other, "gpt2", "one\ntwo!\nthree?")
+
+
+def test_the_editor_and_the_tokens_are_linked(visit):
+    page = visit()
+    editor(page).fill("🪿 one two three")
+    expect_tokens(page, GEMINI, "🪿 one two three")
+    expect(page.locator(".marked .text")).to_have_text(["·three"])
+    for _ in range(7):
+        page.keyboard.press("ArrowLeft")
+    expect(page.locator(".marked .text")).to_have_text(["·two"])
+    page.keyboard.press("Shift+End")
+    expect(page.locator(".marked .text")).to_have_text(["·two", "·three"])
+    expect(page.get_by_test_id("selection-count")).to_contain_text("2 tokens on its own, 7 char")
+    page.get_by_test_id("token").nth(4).click()
+    page.get_by_role("button", name="Select its text").click()
+    page.keyboard.type(" 1")
+    expect_tokens(page, GEMINI, "🪿 1 two three")
+
+
+def test_a_long_text_follows_the_caret_and_the_page_keys(visit):
+    page, text = visit(), prose()[:30_000] + " finale"
+    editor(page).fill("")
+    paste(page, text)
+    expect_tokens(page, GEMINI, text)
+    page.get_by_test_id("token").first.focus()
+    for _ in range(6):
+        page.keyboard.press("PageDown")
+        page.wait_for_timeout(150)
+    expect(page.locator(".token:focus")).to_be_in_viewport()
+    assert page.locator(".token:focus").evaluate("node => node.token.position") > 200
+    editor(page).press("ControlOrMeta+End")
+    expect(page.locator(".marked")).to_contain_text("finale")
+    expect(page.locator(".marked")).to_be_in_viewport()
+
+
+def test_enter_picks_the_first_match_and_a_model_name_says_what_it_stands_for(visit):
     page = visit()
     settle(page)
-    upload_tokenizer(page, "tokenizer.json", file_of("bert").read_bytes())
-    expect_tokens(page, "bert", SAMPLES["Prose"])
-    upload(
-        page.get_by_test_id("stPopoverBody"), ("other.model", file_of("mistral-v3").read_bytes())
+    enter_name(page, "llama")
+    expect_tokens(page, "llama-3", SAMPLES["Prose"])
+    enter_name(page, "text-davinci-001")
+    expect(page.get_by_role("combobox", name="Tokenizer")).to_have_value(
+        "text-davinci-001 → r50k_base"
     )
-    expect_tokens(page, "mistral-v3", SAMPLES["Prose"])
+    expect_tokens(page, "gpt2", SAMPLES["Prose"])

@@ -3,27 +3,72 @@ import json
 from playwright.sync_api import expect
 
 import tokviz
-from tests.app.steps import choose, commit, downloaded
+from tests.app.steps import choose, commit, downloaded, editor, mode, settle
+from tokviz.app.state.samples import example_requests
+
+EXAMPLE = json.loads(example_requests()["Request"])
+TURNS = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello there"}]
 
 
-def test_batch_and_chat(visit):
+def expect_count(page, count):
+    expect(page.get_by_test_id("token-count")).to_have_text(f"{count:,}")
+
+
+def test_a_request_leads_with_its_parts_and_follows_each_edit(visit):
+    page, chat = visit("model_input"), tokviz.chat(EXAMPLE)
+    expect_count(page, chat.count)
+    expect(page.locator(".part .count")).to_have_text([str(part.tokens) for part in chat.parts])
+    expect(page.get_by_test_id("token-bar")).to_have_count(0)
+    page.get_by_role("button", name="Largest first").click()
+    expect(page.locator(".part .count").first).to_have_text(str(max(p.tokens for p in chat.parts)))
+    page.locator(".part", has_text="Result").click()
+    expect(page.locator(".marked", has_text="depot")).to_be_in_viewport()
+
+    body = {"model": "mistral-v3", "messages": TURNS[:1]}
+    editor(page).fill(json.dumps(body))
+    expect_count(page, 4)
+    page.keyboard.press("Backspace")
+    expect(page.get_by_text("not valid JSON")).to_be_visible()
+    expect(page.get_by_test_id("token-count")).to_be_hidden()
+    editor(page).fill(json.dumps(TURNS))
+    choose(page, "Tokenizer", "Llama 3")
+    page.get_by_text("As a training example").click()
+    learned = page.locator(".token:not(.tagged) .text")
+    expect(learned).to_have_text(["Hello", "·there", "<|eot_id|>"])
+    page.reload()
+    expect(learned).to_have_count(3)
+    page.get_by_role("button", name="Export").click()
+    labels = tokviz.chat(TURNS, "llama-3", training=True).labels.tolist()
+    assert json.loads(downloaded(page, "JSON"))["labels"] == labels
+
+
+def test_models_side_by_side_and_two_requests(visit):
+    page = visit("model_input")
+    mode(page, "Models")
+    expect(page.locator(".model", has_text="Tekken")).to_contain_text(
+        str(tokviz.chat(EXAMPLE, "tekken").count)
+    )
+    mode(page, "Two requests")
+    prefix = tokviz.shared_prefix(EXAMPLE, json.loads(example_requests()["Second request"]))
+    expect_count(page, prefix.shared_tokens)
+    expect(page.locator(".finding")).to_contain_text("the time in the system text")
+    page.get_by_test_id("editor").last.fill(json.dumps(EXAMPLE))
+    expect_count(page, prefix.chats[0].count)
+
+
+def test_a_batch_and_an_export_straight_after_typing(visit):
     page = visit("model_input?m=bert")
-    commit(page, "Texts, one a line", "I love AI\nHello")
+    mode(page, "Batch")
+    for word in ("one", "two", "three", "four", "five", "six"):
+        page.get_by_label("Texts, one a line", exact=True).fill(f"I love AI\n{word}")
+        saved = json.loads(downloaded(page, "Export JSON"))
+        assert saved["input_ids"] == tokviz.batch(["I love AI", word], "bert").input_ids
     expect(page.get_by_test_id("stMetricValue")).to_have_text(["2 × 5", "20%", "0"])
-    assert json.loads(downloaded(page, "Export JSON"))["input_ids"][1] == [101, 7592, 102, 0, 0]
+    commit(page, "Texts, one a line", "a [MASK] b\nc")
+    page.get_by_role("button", name="Read it as a special token").click()
+    expect(page.locator(".grid .special", has_text="[MASK]")).to_contain_text("103")
+    settle(page)
     choose(page, "Tokenizer", "GPT-2")
-    expect(page.get_by_text("gpt2 has no pad token")).to_be_visible()
+    expect(page.get_by_text("use the Pad token box")).to_be_visible()
     choose(page, "Pad token", "<|endoftext|>")
     expect(page.locator(".grid .padding").first).to_contain_text("50256")
-
-    page.get_by_role("radio", name="Chat").click()
-    expect(page.get_by_text("No chat format is published with gpt2")).to_be_visible()
-    choose(page, "Tokenizer", "Llama 3")
-    commit(page, "Message 2", "Hi")
-    page.get_by_role("button", name="✕").first.click()
-    count = tokviz.chat([{"role": "user", "content": "Hi"}], "llama-3").count
-    expect(page.get_by_test_id("token-count")).to_have_text(str(count))
-    expect(page.locator(".token:not(.tagged) .text")).to_have_text(["Hi"])
-    page.get_by_role("button", name="Read JSON").click()
-    commit(page, "Paste OpenAI-style messages", '[{"role": "user", "content": "From JSON"}]')
-    expect(page.get_by_label("Message 1", exact=True)).to_have_value("From JSON")

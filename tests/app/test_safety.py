@@ -1,6 +1,8 @@
 """Visitors stay apart, text stays text, and the app works with no network."""
 
+import json
 import socket
+import sys
 
 import pytest
 import requests
@@ -13,7 +15,7 @@ from tests.support import file_of
 from tokviz import limits
 from tokviz.app.state.samples import SAMPLES
 
-PAGES = ["Compare", "Vocabulary", "Model input", "Corpus", "Languages", "Train", "Embeddings"]
+PAGES = ["Compare", "Vocabulary", "Model input", "Corpus", "Check", "Train", "Embeddings"]
 MARKUP = "<img src=x onerror=alert(1)>![a](x)**b**$c$"
 
 
@@ -32,6 +34,27 @@ def test_only_local_names_on_loopback(app):
     socket.create_server(("127.0.0.2", port)).close()
 
 
+def test_a_proxys_chunked_post_is_read(visit, app):
+    page = visit("?m=gpt2")
+    settle(page)
+    message = {
+        "key": json.loads(page.evaluate("sessionStorage['tokviz memory']"))["key"],
+        **{"subject": "tokens", "drafts": ["Text"], "needs": [], "revision": 0},
+        **{"changes": {"Text": {"inserted": "Hello world"}}, "indices": [0], "order": None},
+    }
+    chunks = (character.encode() for character in json.dumps(message))
+    answer = requests.post(f"{app.url}/tokviz-api/view", chunks).json()["result"]
+    assert answer["found"]["blocks"]["0"]["runs"][0]["ids"] == [15496, 995]
+
+
+def test_streamlits_own_settings_beat_the_bundled_ones(tmp_path):
+    command = [sys.executable, "-m", "tokviz", "serve", "--no-browser"]
+    hosts = {"STREAMLIT_SERVER_ALLOWED_HOSTS": "tokens.test"}
+    with harness.running(command, "--port", tmp_path, hosts) as app:
+        for host, status in (("tokens.test", 200), ("localhost", 403)):
+            assert requests.get(app.url, headers={"Host": host}).status_code == status
+
+
 def test_two_visitors_stay_apart_even_under_one_file_name(visit):
     pages = [visit(), visit()]
     files = [tokviz.train(f"{word} " * 9, "bpe", 259) for word in ("secret", "hidden")]
@@ -44,7 +67,7 @@ def test_two_visitors_stay_apart_even_under_one_file_name(visit):
         expect_tokens(page, trained.tokenizer, word * 2)
     third, switched = visit("?m=tokenizer.json"), visit("?m=llama-3&add_special=1")
     expect_tokens(switched, "llama-3", SAMPLES["Prose"], add_special=True)
-    expect(third.get_by_text("No tokenizer, model or file is called")).to_be_visible()
+    expect(third.get_by_text("instead")).to_be_visible()
     expect_tokens(third, "llama-3", SAMPLES["Prose"])
 
 
@@ -119,7 +142,7 @@ def test_a_failure_is_not_retried_on_each_keystroke(visit, fresh_app):
 
 
 @pytest.mark.parametrize(
-    "path", ["", "compare", "vocabulary", "model_input", "corpus", "languages", "train"]
+    "path", ["", "compare", "vocabulary", "model_input", "corpus", "check", "train"]
 )
 def test_a_phone_needs_no_sideways_scrolling(visit, path):
     page = visit(path, width=390)

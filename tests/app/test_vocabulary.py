@@ -1,21 +1,81 @@
+import csv
+import io
+import json
+
 from playwright.sync_api import expect
 
 import tokviz
-from tests.app.steps import cell
+from tests.app.steps import choose, commit, downloaded, mode, settle
+from tests.support import load
 
 
-def test_vocabulary(visit):
+def rows(page):
+    return page.locator(".entry-table button.row")
+
+
+def expect_first(page, id_):
+    expect(rows(page).first).to_have_attribute("data-id", str(id_))
+
+
+def test_the_table_opens_on_the_highest_scores_and_a_heading_sorts_all_of_it(visit):
+    page = visit("vocabulary")
+    expect_first(page, 473)
+    page.get_by_role("button", name="Score ↓").click()
+    expect_first(page, 255_967)
+    page.get_by_role("button", name="Length", exact=True).click()
+    page.get_by_role("button", name="Length ↑").click()
+    expect_first(page, tokviz.search(load("gemini-1.5"), sort="length", descending=True)[0])
+    expect(page.get_by_role("button", name="Length ↓")).to_be_focused()
+
+
+def test_the_lists_take_a_length_and_the_filters_and_export(visit):
+    page = visit("vocabulary")
+    commit(page, "Entries a list", "25")
+    page.get_by_role("button", name="Filter", exact=True).click()
+    choose(page, "Script", "Thai")
+    page.get_by_role("heading", name="Highest scores").click(force=True)
+    lowest = tokviz.extremes(load("gemini-1.5"), 25, scripts=["Thai"]).lowest.tolist()
+    expect(page.locator(".lists .list").last.locator(".id")).to_have_text(list(map(str, lowest)))
+    page.get_by_role("button", name="Export lists").click()
+    saved = csv.DictReader(io.StringIO(downloaded(page, "CSV").decode("utf-8-sig")))
+    assert [int(row["id"]) for row in saved if row["list"] == "lowest"] == lowest
+    page.keyboard.press("Escape")
+
+    choose(page, "Tokenizer", "GPT-2")
+    mode(page, "ID")
+    page.get_by_role("textbox", name="Search").fill("262-264")
+    expect(page.get_by_text("They hide 3 entries")).to_be_visible()
+    page.get_by_role("button", name="Thai ✕").first.click()
+    expect(rows(page).locator(".id")).to_have_text(["262", "263", "264"])
+
+
+def test_an_entry_opens_and_leads_to_longer_ones(visit):
     page = visit("vocabulary?m=gpt2")
-    expect(page.locator(".lists .row").first).to_contain_text("·t")
     page.get_by_placeholder("Search all entries").press_sequentially("GoldMagi")
-    expect(page.get_by_text("2 entries", exact=True)).to_be_visible()
-    expect(cell(page, "·SolidGoldMagikarp")).to_be_attached()
-    page.get_by_role("radio", name="Regex").click()
-    page.get_by_placeholder("Search all entries").fill("(")
+    expect(rows(page).locator(".text")).to_have_text(["GoldMagikarp", "·SolidGoldMagikarp"])
+    rows(page).first.click()
+    for shown in ("42202", "How it is merged", "Gemini 1.5", "Longer entries built from it"):
+        expect(page.locator(".panel")).to_contain_text(shown)
+    page.locator(".panel .row").click()
+    expect(page.locator(".panel .title")).to_have_text("·SolidGoldMagikarp")
+    mode(page, "Regex")
+    page.get_by_role("textbox", name="Search").fill("(")
     expect(page.get_by_text("RE2")).to_be_visible()
-    page.get_by_role("radio", name="Facts").click()
+    mode(page, "Facts")
     expect(page.get_by_test_id("stVegaLiteChart")).to_have_count(3)
-    page.get_by_role("radio", name="Overlap").click()
-    expect(page.get_by_test_id("stMetric").first).to_contain_text(
-        f"{len(tokviz.overlap('gpt2', 'llama-3').shared):,}"
-    )
+    expect(page.get_by_text("EOS: <|endoftext|>")).to_be_visible()
+
+
+def test_overlap_has_the_search_and_both_ids(visit):
+    page = visit("vocabulary?m=gpt2")
+    mode(page, "Overlap")
+    shared = len(tokviz.overlap("gpt2", "llama-3").shared)
+    expect(page.get_by_test_id("stMetric").first).to_contain_text(f"{shared:,}")
+    page.get_by_placeholder("Search all entries").fill(" zebra")
+    expect(page.get_by_role("heading", name="0 entries")).to_be_visible()
+    page.get_by_placeholder("Search all entries").fill(" Wednesday")
+    ids = [load(name).encode(" Wednesday")[0] for name in ("gpt2", "llama-3")]
+    expect(rows(page).locator(".id, .partner")).to_have_text(list(map(str, ids)))
+    settle(page)
+    page.get_by_role("button", name="Export").click()
+    assert [[r["id"], r["id_in_second"]] for r in json.loads(downloaded(page, "JSON"))] == [ids]

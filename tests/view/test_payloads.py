@@ -15,7 +15,9 @@ from tokviz.view.labels import label, visible
 
 
 def notes(name, text):
-    return dict(embed(blocks_of(load(name).tokenize(text)))["blocks"][0]["notes"])
+    return dict(
+        embed(blocks_of(load(name).tokenize(text)))["found"]["blocks"][0]["runs"][0]["notes"]
+    )
 
 
 def test_labels():
@@ -37,17 +39,35 @@ def test_shared_changed_and_dropped_text_is_marked():
 @given(text=texts)
 def test_blocks_hold_every_token_once(name, text):
     tokens = load(name).tokenize(text * 12, add_special=True)
-    payload = json.loads(json.dumps(embed(blocks_of(tokens)), allow_nan=False))
+    payload = json.loads(json.dumps(embed(blocks_of(tokens))["found"], allow_nan=False))
     assert [
-        id_ for block in payload["blocks"].values() for id_ in block["ids"]
+        id_ for block in payload["blocks"].values() for id_ in block["runs"][0]["ids"]
     ] == tokens.ids.tolist()
     assert not any("\ufffd" in "".join(entry["label"]) for entry in payload["entries"][0].values())
     lanes = embed(
         blocks_of(tokviz.compare(text * 12, [load("llama-3"), load(name)], add_special=True))
     )
     assert [
-        id_ for block in lanes["blocks"].values() for id_ in block["runs"][1]["ids"]
+        id_ for block in lanes["found"]["blocks"].values() for id_ in block["runs"][1]["ids"]
     ] == tokens.ids.tolist()
+
+
+def test_a_very_long_difference_is_sliced_a_lane_at_a_time():
+    comparison = tokviz.compare("a " + "🪿" * 300 + " b", [load("gpt2"), load("t5")])
+    whole = embed(blocks_of(comparison))
+    blocks = whole["found"]["blocks"].values()
+    slices = [c for block in blocks for c in block["columns"] if "slice" in c]
+    assert [column["slice"] for column in slices] == ["first", *["middle"] * 4, "last"]
+    assert len({column["difference"] for column in slices}) == 1
+    for lane, tokens in enumerate(comparison.tokenizations):
+        assert [id_ for b in blocks for id_ in b["runs"][lane]["ids"]] == tokens.ids.tolist()
+
+
+def test_a_lane_shows_what_it_dropped_in_the_stretch_where_it_was():
+    whole = embed(blocks_of(tokviz.compare("a\n\nb", [load("llama-3"), load("bert")])))
+    (block,) = whole["found"]["blocks"].values()
+    assert [column.get("dropped") for column in block["columns"]] == [None, ["", "↵↵"], None]
+    assert not block["runs"][1]["notes"]
 
 
 def test_json_is_exact_and_csv_guards_formulas():

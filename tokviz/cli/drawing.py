@@ -9,8 +9,8 @@ from rich.text import Text
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.cli import output
 from tokviz.view.labels import harmless
-from tokviz.view.payloads.chips import Payload
 from tokviz.view.payloads.lanes import LaneBlocks
+from tokviz.view.payloads.shapes import Column, Entries, Grid, Run, Section, Step
 from tokviz.view.payloads.tokens import TokenBlocks
 
 # Lines of equal width, which stay together.
@@ -46,7 +46,7 @@ def _print_wrapped(boxes: Iterable[Box], gutter: Sequence[str] = ()) -> None:
         flush()
 
 
-def _chips(run: Payload, entries: Payload, first: int, stop: int) -> Iterator[Box]:
+def _chips(run: Run, entries: Entries, first: int, stop: int) -> Iterator[Box]:
     for index in range(first, stop):
         id_, note = run["ids"][index], run["notes"].get(index, {})
         entry = entries[id_]
@@ -59,62 +59,61 @@ def _chips(run: Payload, entries: Payload, first: int, stop: int) -> Iterator[Bo
         yield _box(lines)
 
 
-def tokens(sheet: TokenBlocks) -> None:
-    for index in range(len(sheet.bounds) - 1):
-        found = sheet.blocks([index])
-        block = found["blocks"][index]
-        for first, stop in pairwise([0, *block["lineStarts"], len(block["ids"])]):
-            _print_wrapped(_chips(block, found["entries"][0], first, stop))
-    totals, scores = sheet.tokens.totals(), sheet.tokens.scores
+def tokens(blocks: TokenBlocks) -> None:
+    for index in range(blocks.block_count()):
+        found = blocks.found([index])
+        (run,) = found["blocks"][index]["runs"]
+        for first, stop in pairwise([0, *run["lineStarts"], len(run["ids"])]):
+            _print_wrapped(_chips(run, found["entries"][0], first, stop))
+    totals, scores = blocks.tokens.totals(), blocks.tokens.scores
     print(
         ", ".join(f"{totals[name]:,} {name}" for name in ("tokens", "characters", "words", "bytes"))
     )
     print(f"The score is {scores.sort}. {scores.caveat}")
-    if not sheet.tokens.round_trips:
+    if not blocks.tokens.round_trips:
         print("Decoding these tokens doesn't give the input back.")
 
 
+def _column(column: Column, runs: list[Run], entries: list[Entries]) -> Box:
+    differs = "difference" in column
+    cells = []
+    for run, own, (first, stop) in zip(runs, entries, column["cuts"], strict=True):
+        labels = ("".join(own[id_]["label"]) for id_ in run["ids"][first:stop])
+        cells.append(Text("│").join(Text(text, _BACKGROUNDS[differs]) for text in labels))
+    width = max(cell.cell_len for cell in cells) if differs else 0
+    return _box([*cells, Text("^" * width, "yellow")])
+
+
 def lanes(comparison: Comparison) -> None:
-    sheet = LaneBlocks(comparison)
+    blocks = LaneBlocks(comparison)
     names = [harmless(lane.tokenizer.name) + " " for lane in comparison.tokenizations]
 
     def columns() -> Iterator[Box]:
-        for index in range(len(sheet.bounds) - 1):
-            found = sheet.blocks([index])
+        for index in range(blocks.block_count()):
+            found = blocks.found([index])
             block = found["blocks"][index]
-            for at, differs in enumerate(block["differs"]):
-                cells = []
-                for run, cuts, entries in zip(
-                    block["runs"], block["cuts"], found["entries"], strict=True
-                ):
-                    labels = (
-                        "".join(entries[id_]["label"])
-                        for id_ in run["ids"][cuts[at] : cuts[at + 1]]
-                    )
-                    cells.append(
-                        Text("│").join(Text(text, _BACKGROUNDS[differs]) for text in labels)
-                    )
-                yield _box(
-                    [*cells, Text("^" * differs * max(cell.cell_len for cell in cells), "yellow")]
-                )
+            for column in block["columns"]:
+                yield _column(column, block["runs"], found["entries"])
 
     print()
     _print_wrapped(columns(), [*names, "differs "])
 
 
-def _step(step: Payload) -> Text:
+def _step(step: Step) -> Text:
     pieces = [
         Text(f"[{''.join(piece)}]", "bold blue") if at == step["active"] else Text("".join(piece))
         for at, piece in enumerate(step["pieces"])
     ]
     source = "".join(step["source"]).ljust(14) + "  " if "source" in step else ""
-    lead = harmless(step["lead"]) + "\n     " * bool(pieces) if step["lead"] else ""
+    lead = harmless(step["lead"])
+    if lead and pieces:
+        lead += "\n     "
     return Text.assemble(
         "  ", lead, source, _GAP.join(pieces), "  ", (harmless(step["note"]), "dim")
     )
 
 
-def sections(found: list[Payload]) -> None:
+def sections(found: list[Section]) -> None:
     screen = output.console()
     for section in found:
         screen.print(section["title"], style="bold")
@@ -124,14 +123,15 @@ def sections(found: list[Payload]) -> None:
             section.get("lattice") or (), key=lambda edge: (edge["start"], edge["end"])
         ):
             piece = " " * edge["start"] + "".join(edge["label"])
+            arrow = " ←" if edge["chosen"] else ""
             padding = " " * max(20 - cell_len(piece), 1)
-            screen.print(f"  {piece}{padding}{edge['note']:>6}{' ←' * edge['chosen']}", style="dim")
+            screen.print(f"  {piece}{padding}{edge['note']:>6}{arrow}", style="dim")
         for step in section["steps"]:
             screen.print(_step(step))
         screen.print()
 
 
-def grid(payload: Payload) -> None:
+def grid(payload: Grid) -> None:
     for number, row in enumerate(payload["rows"], 1):
         cells = (
             _box([Text("".join(cell["label"])), *(Text(str(v), "dim") for v in cell["values"])])

@@ -55,7 +55,13 @@ def compare(
     comparison = tokviz.compare(inputs.text(), tokenizers, **switches)
     if format_ == "html":
         return output.write(tokviz.to_html(comparison))
-    output.rows(comparison.rows(), format_)
+    rows = comparison.rows()
+    lossy = [row["tokenizer"] for row in rows if row["lossy"]]
+    if format_ == "csv":  # Its columns are fixed. A lossy row has no ratio.
+        rows = [{name: value for name, value in row.items() if name != "lossy"} for row in rows]
+    output.rows(rows, format_)
+    for name in lossy:
+        output.remark(f"{name} loses text as unknown, so its count isn't ranked.")
     if format_ == "table":
         from tokviz.cli import drawing
 

@@ -22,7 +22,12 @@ _TABLE_ROWS = 1000
     "--reserved", is_flag=True, help="Let --top and --bottom include entries with no learned score."
 )
 @click.option("--search", "query", default="", metavar="S", help="Only entries that match S.")
-@click.option("--by", type=click.Choice(["text", "regex", "id"]), default="text", help="What S is.")
+@click.option(
+    "--by",
+    type=click.Choice(["text", "regex", "id"]),
+    default="text",
+    help="What S is. IDs can be ranges, as in 100-120.",
+)
 @click.option("--ignore-case", is_flag=True, help="In --search.")
 @click.option("--kind", "kinds", multiple=True, help="Only this kind, such as special. Repeatable.")
 @click.option(
@@ -59,32 +64,29 @@ def vocab(
     """
     import numpy as np
 
-    def matching(**order: Any) -> Any:
-        ids = tokviz.search(tokenizer, **filters, **order)
-        for other, field in ((shared_with, "shared"), (not_in, "only_first")):
-            if other:
-                ids = ids[
-                    np.isin(ids, getattr(tokviz.overlap(tokenizer, options.load(other)), field))
-                ]
-        return ids
+    from tokviz.view.payloads.entries import has_base64_pieces
 
-    is_filtered = (
-        shared_with or not_in or any(value for key, value in filters.items() if key != "by")
-    )
+    if shared_with:
+        filters["shared_with"] = options.load(shared_with)
+    if not_in:
+        filters["not_in"] = options.load(not_in)
+    is_filtered = any(value for key, value in filters.items() if key != "by")
     if top is None and bottom is None and format_ == "table" and not is_filtered:
         top = bottom = 10
-    ends = [
-        matching(learned=not reserved, sort="score", descending=descending)[:count]
-        for count, descending in ((top, True), (bottom, False))
-        if count is not None
-    ]
-    ids = np.concatenate(ends) if ends else matching()
-    if format_ == "table":
-        scores, shown = (
-            tokenizer.vocabulary.scores,
-            len(ids) if ends else min(len(ids), _TABLE_ROWS),
-        )
-        more = f" The first {shown:,} are shown: --format csv has all." * (shown < len(ids))
-        output.remark(f"{len(ids):,} entries.{more} The score is {scores.sort}. {scores.caveat}")
-        ids = ids[:shown]
-    output.frame(tokenizer.vocabulary.to_frame(ids), format_)
+    if top is None and bottom is None:
+        ids = tokviz.search(tokenizer, **filters)
+        shown = ids[:_TABLE_ROWS]
+    else:
+        top, bottom = top or 0, bottom or 0
+        ends = tokviz.extremes(tokenizer, max(top, bottom), reserved=reserved, **filters)
+        ids = shown = np.concatenate([ends.highest[:top], ends.lowest[:bottom]])
+    if format_ != "table":
+        return output.frame(tokenizer.vocabulary.to_frame(ids), format_)
+    scores, found = tokenizer.vocabulary.scores, f"{len(ids):,} entries."
+    if len(shown) < len(ids):
+        found += f" The first {len(shown):,} are shown: --format csv has all."
+    output.remark(f"{found} The score is {scores.sort}. {scores.caveat}")
+    frame = tokenizer.vocabulary.to_frame(shown)
+    return output.frame(
+        frame.drop(columns="piece") if has_base64_pieces(tokenizer) else frame, "table"
+    )

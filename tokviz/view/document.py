@@ -4,22 +4,18 @@ import html
 import json
 import re
 from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.core.tokenizer import Tokenization
-from tokviz.view.payloads.chips import Payload
+from tokviz.view.payloads.blocks import Blocks
 from tokviz.view.payloads.lanes import LaneBlocks
+from tokviz.view.payloads.shapes import Fixed, Whole
 from tokviz.view.payloads.tokens import TABLE_SORTS, TokenBlocks
 
-Blocks = TokenBlocks | LaneBlocks
-
 _ASSETS = Path(__file__).with_name("assets")
-# Each imports only from those before it.
-_MODULES = (
-    *("dom", "chips", "scroller", "layouts", "summary", "panel"),
-    *("navigation", "grid", "viewer", "embedded", "editor", "live", "main"),
-)
+_IMPORT = re.compile(r'^import [^;]*"(.+)";\n', re.MULTILINE)
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -33,47 +29,57 @@ standalone({payload});
 
 
 @cache
-def script() -> str:
-    """The view's JavaScript as one module, since a page with no server can't import files."""
-    sources = ((_ASSETS / f"{name}.js").read_text("utf-8") for name in _MODULES)
-    return re.sub(
-        r"^import [^;]*;\n|^export (?!default)", "", "\n".join(sources), flags=re.MULTILINE
-    )
+def script(entry: Path = _ASSETS / "standalone.js") -> str:
+    """A script and all that it imports as one module: a page with no server can't import files."""
+    sources: dict[Path, str] = {}
+    imported: dict[Path, list[Path]] = {}
+    waiting = [entry.resolve()]
+    while waiting:
+        if (path := waiting.pop()) not in sources:
+            sources[path] = path.read_text("utf-8")
+            imported[path] = [(path.parent / to).resolve() for to in _IMPORT.findall(sources[path])]
+            waiting += imported[path]
+    joined = "\n".join(sources[path] for path in TopologicalSorter(imported).static_order())
+    return re.sub(r"(?m)^export (?!default)", "", _IMPORT.sub("", joined))
 
 
 @cache
 def styles() -> str:
-    return (_ASSETS / "view.css").read_text("utf-8")
+    return "\n".join(path.read_text("utf-8") for path in sorted(_ASSETS.glob("styles/*.css")))
 
 
 def blocks_of(result: Tokenization | Comparison) -> Blocks:
     return LaneBlocks(result) if isinstance(result, Comparison) else TokenBlocks(result)
 
 
-def embed(sheet: Blocks, most_blocks: int | None = None) -> Payload:
-    """All that the view needs to draw `sheet` with no server."""
-    head = sheet.head()
+def embed(blocks: Blocks, most_blocks: int | None = None) -> Whole:
+    """All that the view needs to draw a result with no server."""
+    head = blocks.head()
     if most_blocks is not None and head["blockCount"] > most_blocks:
         head["blockCount"] = most_blocks
-        head["lowest"] = [place for place in head.get("lowest", ()) if place[2] < most_blocks]
-        head["notices"] = [
-            *head["notices"],
-            "Only the start of this long text is drawn here. The totals are for all of it.",
-        ]
-    payload = {"head": head, **sheet.blocks(range(head["blockCount"]))}
-    if isinstance(sheet, TokenBlocks):
-        payload["orders"] = {sort: sheet.sorted_ids(sort).tolist() for sort in TABLE_SORTS}
-    return payload
+        head["notices"].append(
+            "Only the start of this long text is drawn here. The totals are for all of it."
+        )
+        if head["kind"] == "tokens":
+            head["lowest"] = [place for place in head["lowest"] if place["block"] < most_blocks]
+            head["drawnTokens"] = int(blocks.bounds[most_blocks])
+    found, orders = blocks.found(range(head["blockCount"])), {}
+    if isinstance(blocks, TokenBlocks):
+        orders = {sort: blocks.sorted_ids(sort).tolist() for sort in TABLE_SORTS}
+    return {"kind": "whole", "head": head, "found": found, "orders": orders}
 
 
-def to_html(result: Tokenization | Comparison, *, most_blocks: int | None = None) -> str:
-    """A page that shows `result` and needs no network."""
-    lanes = result.tokenizations if isinstance(result, Comparison) else [result]
-    title = ", ".join(lane.tokenizer.label for lane in lanes)
-    payload = json.dumps(embed(blocks_of(result), most_blocks), separators=(",", ":"))
+def page_of(payload: Fixed, title: str) -> str:
     return _PAGE.format(
         title=html.escape(title),
         styles=styles(),
         script=script(),
-        payload=payload.replace("<", "\\u003c"),
+        payload=json.dumps(payload, separators=(",", ":")).replace("<", "\\u003c"),
     )
+
+
+def to_html(result: Tokenization | Comparison, *, most_blocks: int | None = None) -> str:
+    """A page that shows `result` and needs no network."""
+    blocks = blocks_of(result)
+    title = ", ".join(lane.tokenizer.label for lane in blocks.lanes)
+    return page_of(embed(blocks, most_blocks), title)

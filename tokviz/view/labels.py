@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-# Ordinary text and marks that stand for something invisible, in turn. It starts with text.
-Label = list[str]
+from tokviz.view.payloads.shapes import Label
 
+_EXCERPT_CHARACTERS = 40
 _MARKS = {" ": "·", "\n": "↵", "\t": "→", "\x7f": "␡"}
 # Printable by Unicode's rules, yet they draw nothing.
 _BLANKS = re.compile(
@@ -37,12 +37,24 @@ def label(text: str | bytes) -> Label:
         mark = _mark(character)
         if bool(mark) == len(parts) % 2:
             parts.append("")
-        parts[-1] += " " * (len(mark) == 2 and parts[-1][-1:].isalnum()) + (mark or character)
+        if len(mark) == 2 and parts[-1][-1:].isalnum():  # One stray byte after another.
+            parts[-1] += " "
+        parts[-1] += mark or character
     return parts
 
 
 def visible(text: str | bytes) -> str:
     return "".join(label(text))
+
+
+def excerpt(text: str) -> Label:
+    """A label for text of any length."""
+    shown, hidden = label(text[:_EXCERPT_CHARACTERS]), len(text) - _EXCERPT_CHARACTERS
+    if hidden <= 0:
+        return shown
+    if len(shown) % 2 == 0:
+        shown.append("")
+    return [*shown, f"… {hidden:,} more"]
 
 
 def harmless(text: str) -> str:

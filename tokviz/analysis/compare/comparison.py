@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tokviz import limits
+from tokviz.analysis.compare.loss import LOST_SHARE, unknown_share
 from tokviz.columns import Flags, Ints, ranges
 from tokviz.core.tokenizer import Tokenization
 from tokviz.display import Displayable
@@ -28,16 +29,24 @@ class Alignment(NamedTuple):
     differs: Flags
 
     def columns(self, most: int) -> tuple[Ints, Ints]:
-        """Stretches sliced to at most `most` tokens a lane, so that long ones can wrap.
+        """A column for each stretch. One of over `most` tokens is given a lane at a time instead.
 
         Returns each column's first token in each lane, and the stretch that it belongs to.
         """
         counts = np.diff(self.firsts)
-        slices = -(-counts.max(axis=0) // most)
-        stretches = np.repeat(np.arange(len(slices)), slices)
-        nth = ranges(np.zeros_like(slices), slices)
-        firsts = self.firsts[:, stretches] - (-counts[:, stretches] * nth // slices[stretches])
-        return np.hstack([firsts, self.firsts[:, -1:]]), stretches
+        steps, stretches, done = [np.zeros((len(counts), 1), np.int64)], [], 0
+        for long in np.flatnonzero(counts.max(axis=0) > most).tolist():
+            steps.append(counts[:, done:long])
+            stretches.append(np.arange(done, long))
+            for lane, count in enumerate(counts[:, long].tolist()):
+                slices = np.zeros((len(counts), -(-count // most)), np.int64)
+                slices[lane] = np.minimum(count - np.arange(0, count, most), most)
+                steps.append(slices)
+                stretches.append(np.full(slices.shape[1], long))
+            done = long + 1
+        steps.append(counts[:, done:])
+        stretches.append(np.arange(done, counts.shape[1]))
+        return np.hstack(steps).cumsum(axis=1), np.concatenate(stretches)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,22 +59,28 @@ class Comparison(Displayable):
         return f"<Comparison, in tokens: {counts}>"
 
     def rows(self) -> list[dict[str, Any]]:
-        fewest = min(map(len, self.tokenizations))
+        lossy = [unknown_share(lane) > LOST_SHARE for lane in self.tokenizations]
+        lanes = list(zip(self.tokenizations, lossy, strict=True))
+        fewest = min((len(lane) for lane, is_lossy in lanes if not is_lossy), default=0)
         return [
             {
                 "tokenizer": lane.tokenizer.name,
                 "tokens": len(lane),
-                "ratio": len(lane) / fewest if fewest else None,
+                "ratio": len(lane) / fewest if fewest and not is_lossy else None,
                 "characters_per_token": lane.characters_per_token,
                 "byte_fallbacks": lane.byte_fallbacks,
                 "unknowns": lane.unknowns,
                 "round_trips": lane.round_trips,
+                "lossy": is_lossy,
             }
-            for lane in self.tokenizations
+            for lane, is_lossy in lanes
         ]
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row for each tokenizer. `ratio` is its tokens over the fewest."""
+        """One row for each tokenizer. `ratio` is its tokens over the fewest.
+
+        One that lost text as unknown is `lossy`. It has no ratio, and is never the fewest.
+        """
         import pandas as pd
 
         return pd.DataFrame(self.rows())

@@ -6,8 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from tokviz.app.components import widgets
-from tokviz.app.state.workspace import current
+from tokviz.app.state.workspace import Offer, current
 
 _PAGES = {
     "inspect": "Inspect",
@@ -22,12 +21,7 @@ _PAGES = {
 
 
 def _runner(name: str) -> Callable[[], None]:
-    def run() -> None:
-        widgets.forget_controls()
-        with widgets.errors_shown():
-            import_module(f"tokviz.app.pages.{name}").show()
-
-    return run
+    return lambda: import_module(f"tokviz.app.pages.{name}").show()
 
 
 def _page(name: str) -> Any:
@@ -45,7 +39,7 @@ def go_to(name: str) -> None:
 def open_in_compare(text: str, title: str, tokenizers: list[str] | None = None) -> None:
     """Show a text from another page, without touching what the visitor typed or uploaded."""
     workspace = current()
-    workspace.mode, workspace.texts["File"], workspace.file_name = "File", text, title
+    workspace.mode, workspace.offer = "Text", Offer("Text", title, text)
     workspace.compared = tokenizers or workspace.compared
     go_to("compare")
 
@@ -53,5 +47,7 @@ def open_in_compare(text: str, title: str, tokenizers: list[str] | None = None) 
 def open_in_model_input(request: str, title: str, tokenizer: str, *, training: bool) -> None:
     """Show a request, as JSON, from another page."""
     workspace = current()
-    workspace.texts["Request"], workspace.chosen = request, tokenizer
+    workspace.offer = Offer("Request", title, request)
+    workspace.addressee, workspace.training = tokenizer, training
+    st.session_state["Kind of input"] = "Request"
     go_to("model_input")

@@ -1,9 +1,12 @@
-"""Choose tokenizers: from the catalog, the models folder, the Hub or an upload."""
+"""Choose tokenizers: from the catalog, this machine, the Hub or an upload."""
 
+import re
 from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tokviz import limits
 from tokviz.app.components import widgets
@@ -12,58 +15,98 @@ from tokviz.app.state.workspace import Workspace, bound, current, remember
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.patterns import PATTERNS
 from tokviz.errors import TokvizError
-from tokviz.loading import load_files, load_named
-from tokviz.sources.catalog import DEFAULT, OFFLINE_DEFAULT, entries
-from tokviz.sources.folders import local_names
+from tokviz.loading import load_files, load_named, own_names
+from tokviz.sources.catalog import DEFAULT, OFFLINE_DEFAULT, entries, find_entry
 
+# A choice that stands for no tokenizer in particular.
+NAMED_IN_REQUEST = "The request's model"
 _TYPE_ONE = "Choose, or type a model name or Hub ID"
 
 
 def keep(tokenizer: Tokenizer, attribute: str = "chosen") -> Tokenizer:
-    """Make an uploaded or trained tokenizer this visitor's choice on every page."""
+    """Make an uploaded or trained tokenizer the visitor's choice. A name in use gets a number."""
     workspace = current()
-    remember(workspace.own, tokenizer.name, tokenizer)
-    workspace.failures.pop(tokenizer.name, None)
-    setattr(workspace, attribute, tokenizer.name)
-    others = [name for name in workspace.compared if name != tokenizer.name]
-    workspace.compared = [*others[: limits.COMPARED_TOKENIZERS - 1], tokenizer.name]
-    return tokenizer
+    taken = _names(workspace)
+    numbered = (f"{tokenizer.name} ({number})" for number in count(2))
+    name = (
+        tokenizer.name
+        if tokenizer.name not in taken
+        else next(n for n in numbered if n not in taken)
+    )
+    kept = workspace.own[name] = Tokenizer(name, tokenizer.engine, tokenizer.origin)
+    if len(workspace.own) > limits.KEPT_PER_VISITOR:
+        oldest = min(workspace.own, key=lambda own: own == name or own in workspace.unsaved)
+        del workspace.own[oldest]
+        workspace.lost_tokenizers.append(oldest)
+        st.toast(
+            f"This tab keeps {limits.KEPT_PER_VISITOR} of your tokenizers. The oldest was dropped."
+        )
+    workspace.lost_tokenizers = [lost for lost in workspace.lost_tokenizers if lost != name]
+    workspace.losses[:] = [lost for lost in workspace.losses if lost != name]
+    workspace.failures.pop(name, None)
+    several = attribute if attribute in ("compared", "addressees") else "compared"
+    setattr(workspace, "chosen" if attribute == several else attribute, name)
+    others = [other for other in getattr(workspace, several) if other != name]
+    setattr(workspace, several, [*others[: limits.COMPARED_TOKENIZERS - 1], name])
+    return kept
 
 
-def _options(workspace: Workspace, *chosen: str) -> dict[str, Any]:
-    names = list(dict.fromkeys([*workspace.own, *entries(), *local_names(), *chosen]))
-    return {
-        "options": names,
-        "format_func": lambda name: entries()[name].label if name in entries() else name,
+def _names(workspace: Workspace) -> list[str]:
+    return list(dict.fromkeys([*workspace.own, *entries(), *own_names()]))
+
+
+def _label(name: str) -> str:
+    if name in entries():
+        return entries()[name].label
+    entry = None if name in current().own else find_entry(name)
+    return f"{name} → {entry.label}" if entry else name
+
+
+def _meant(typed: str) -> str:
+    """What Enter picks: the name as typed if it is known, and otherwise the first match."""
+    names = _names(current())
+    if typed in (*names, NAMED_IN_REQUEST) or "/" in typed or find_entry(typed):
+        return typed
+
+    def squeezed(name: str) -> str:
+        return re.sub(r"[\s_-]", "", name.lower())
+
+    wanted = squeezed(typed)
+    starting = (n for n in names if any(squeezed(w).startswith(wanted) for w in (n, _label(n))))
+    holding = (name for name in names if wanted in squeezed(name))
+    return next(starting, None) or next(holding, typed.strip())
+
+
+def _widget(attribute: str, chosen: list[str], default: str | None = None) -> dict[str, Any]:
+    def choose() -> None:
+        typed = st.session_state[attribute]
+        meant = (
+            list(dict.fromkeys(map(_meant, typed))) if isinstance(typed, list) else _meant(typed)
+        )
+        setattr(current(), attribute, meant)
+
+    first = [NAMED_IN_REQUEST] if default == NAMED_IN_REQUEST else []
+    return bound(attribute, default=default) | {
+        "on_change": choose,
+        "options": list(dict.fromkeys([*first, *_names(current()), *chosen])),
+        "format_func": _label,
         "accept_new_options": True,
         "placeholder": _TYPE_ONE,
         "label_visibility": "collapsed",
     }
 
 
-def _follow_link(workspace: Workspace) -> None:
-    # The query is left in place, because changing it would drop the text after the "#".
-    query, is_first_run = st.query_params, not workspace.has_followed_link
-    workspace.has_followed_link = True
-    names = list(dict.fromkeys(query.get_all("m")))[: limits.COMPARED_TOKENIZERS]
-    if names and is_first_run:
-        workspace.chosen = names[0]
-        if len(names) > 1:
-            workspace.compared = names
-        workspace.add_special, workspace.parse_special = (
-            "add_special" in query,
-            "parse_special" in query,
-        )
-        workspace.awaiting_consent = [name for name in names if "/" in name]
-
-
-def _load(workspace: Workspace, name: str) -> Tokenizer | None:
+def _load(workspace: Workspace, name: str, attribute: str) -> Tokenizer | None:
     """The tokenizer, or None with the reason on the page. A failure is retried only on request."""
+    key = f"{attribute} {name}"
     if name in workspace.own:
         return workspace.own[name]
+    if name in workspace.lost_tokenizers:
+        widgets.notice(f"The server no longer has {name}. Upload it again, or choose another.")
+        return None
     if name in workspace.awaiting_consent:
         message = f"This link asks for {name}, which is not in the catalog. Get it from the Hub?"
-        _offer(message, "Download it", name, lambda: workspace.awaiting_consent.remove(name))
+        _offer(message, "Download it", key, lambda: workspace.awaiting_consent.remove(name))
         return None
     if name not in workspace.failures:
         start_up.wait()
@@ -73,15 +116,15 @@ def _load(workspace: Workspace, name: str) -> Tokenizer | None:
             len(tokenizer.vocabulary)  # A damaged vocabulary shows here, and not in every panel.
             return tokenizer
         except TokvizError as error:
-            remember(workspace.failures, name, str(error))
-    _offer(workspace.failures[name], "Try again", name, lambda: workspace.failures.pop(name, None))
+            remember(workspace.failures, name, error.problem)
+    _offer(workspace.failures[name], "Try again", key, lambda: workspace.failures.pop(name, None))
     return None
 
 
-def _offer(message: str, action: str, name: str, act: Callable[[], Any]) -> None:
+def _offer(message: str, action: str, key: str, act: Callable[[], object]) -> None:
     with widgets.row():
         widgets.notice(message)
-        st.button(action, key=f"{action} {name}", on_click=act, type="tertiary")
+        st.button(action, key=f"{action} {key}", on_click=act, type="tertiary")
 
 
 def _uploader(attribute: str) -> None:
@@ -92,18 +135,22 @@ def _uploader(attribute: str) -> None:
 
     def read() -> None:
         st.session_state[problem_key] = ""
-        if files := {file.name: file.getvalue() for file in st.session_state[key]}:
-            try:
+        uploaded = st.session_state[key]
+        try:
+            if len({file.name for file in uploaded}) < len(uploaded):
+                raise TokvizError("Two of these files have one name. Upload one model at a time.")
+            if files := {file.name: file.getvalue() for file in uploaded}:
                 tokenizer = load_files(files, pattern=st.session_state.get(pattern_key))
                 len(tokenizer.vocabulary)
-            except TokvizError as error:
-                st.session_state[problem_key] = str(error)
-                return
-            keep(tokenizer, "chosen" if attribute == "compared" else attribute)
-            st.session_state[count_key] += 1
+                keep(tokenizer, attribute)
+                st.session_state[count_key] += 1
+        except TokvizError as error:
+            st.session_state[problem_key] = error.worded(
+                lambda remedy: "choose it above" if remedy.option == "pattern" else None
+            )
 
     with st.popover("Upload tokenizer", key=f"{name} popover", type="tertiary"):
-        label = "A tokenizer file, or a vocab.json with its merges.txt"
+        label = "A tokenizer's file, with any of its model's settings files"
         st.file_uploader(label, accept_multiple_files=True, key=key, on_change=read)
         label = "Split pattern, for a tiktoken rank file only"
         st.selectbox(
@@ -113,47 +160,86 @@ def _uploader(attribute: str) -> None:
             widgets.notice(problem)
 
 
-def one(place: Any, default: str = DEFAULT, attribute: str = "chosen") -> Tokenizer:
-    """Draw a picker in `place`. If the choice can't be had, say why and stand another in."""
+def _describe(tokenizer: Tokenizer) -> str:
+    return tokenizer.description
+
+
+def _pick(
+    place: DeltaGenerator,
+    default: str,
+    attribute: str,
+    describe: Callable[[Tokenizer], str] = _describe,
+) -> Tokenizer | None:
     workspace = current()
-    _follow_link(workspace)
     name = getattr(workspace, attribute) or default
     with place:
-        st.selectbox(
-            "Tokenizer", **_options(workspace, name), width=210, **bound(attribute, default=name)
-        )
+        st.selectbox("Tokenizer", **_widget(attribute, [name], default), width=230)
         _uploader(attribute)
     # One container whatever happens, so that what follows keeps its place and its state.
     with st.container(gap="xsmall", key=f"loading {attribute}"):
-        tokenizer = _load(workspace, name)
+        if name == NAMED_IN_REQUEST:
+            return None
+        tokenizer = _load(workspace, name, attribute)
+        for note in tokenizer.origin.notes if tokenizer else ():
+            widgets.note(note)
     with place:
         if tokenizer is None:
             tokenizer = load_named(OFFLINE_DEFAULT)
             widgets.note(f"Showing {tokenizer.label} instead · {tokenizer.description}")
         else:
-            widgets.note(tokenizer.description)
+            widgets.note(describe(tokenizer))
     return tokenizer
 
 
-def several(place: Any) -> list[Tokenizer]:
+def one(
+    place: DeltaGenerator,
+    default: str = DEFAULT,
+    attribute: str = "chosen",
+    describe: Callable[[Tokenizer], str] = _describe,
+) -> Tokenizer:
+    """Draw a picker in `place`. If the choice can't be had, say why and stand another in."""
+    tokenizer = _pick(place, default, attribute, describe)
+    assert tokenizer is not None
+    return tokenizer
+
+
+def for_request(place: DeltaGenerator) -> Tokenizer | None:
+    """None if a request is to go to the model that it names."""
+    return _pick(place, NAMED_IN_REQUEST, "addressee")
+
+
+def several(place: DeltaGenerator, attribute: str = "compared") -> list[Tokenizer]:
     """Draw a picker of several in `place`. One that can't be had doesn't block the others."""
     workspace = current()
-    _follow_link(workspace)
+    names = getattr(workspace, attribute)
     with place:
         st.multiselect(
             "Tokenizers",
-            **_options(workspace, *workspace.compared),
+            **_widget(attribute, names),
             select_all=False,
             max_selections=limits.COMPARED_TOKENIZERS,
-            **bound("compared"),
         )
-        _uploader("compared")
-    with st.container(gap="xsmall", key="loading compared"):
-        loaded = [_load(workspace, name) for name in workspace.compared]
-        found = list(dict.fromkeys(filter(None, loaded)))
-        if workspace.compared and not found:
+        _uploader(attribute)
+    with st.container(gap="xsmall", key=f"loading {attribute}"):
+        found = list(
+            dict.fromkeys(filter(None, [_load(workspace, name, attribute) for name in names]))
+        )
+        if names and not found:
             widgets.note("Showing tokenizers that work offline instead.")
             found = [load_named(entry.name) for entry in entries().values() if entry.package]
     if not found:
         raise TokvizError("Choose a tokenizer above.")
+    return found
+
+
+def compared_at_hand() -> list[Tokenizer]:
+    """The compared tokenizers that can be had without asking anything."""
+    workspace, found = current(), []
+    barred = {*workspace.failures, *workspace.awaiting_consent, *workspace.lost_tokenizers}
+    for name in workspace.compared:
+        try:
+            if name not in barred:
+                found.append(workspace.own.get(name) or load_named(name))
+        except TokvizError as error:
+            remember(workspace.failures, name, error.problem)
     return found

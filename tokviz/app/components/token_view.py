@@ -1,45 +1,41 @@
-"""The token view as a Streamlit component: live with its editor, or showing a fixed result."""
-
-import json
-from functools import cache
-from typing import Any
+"""The token view in a page: live with its editor, or showing a fixed result."""
 
 import streamlit as st
 
 from tokviz import limits
 from tokviz.app.components import widgets
-from tokviz.app.server import routes
+from tokviz.app.components.mounting import mount
+from tokviz.app.server.messages import EditorSettings, LiveSettings
+from tokviz.app.state.results import Results
 from tokviz.app.state.samples import SAMPLES
-from tokviz.app.state.workspace import bound, current
+from tokviz.app.state.workspace import Subject, Upload, bound, current
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.view import document
-from tokviz.view.payloads.chips import Payload
+from tokviz.view.payloads.blocks import Blocks
+from tokviz.view.payloads.shapes import Fixed
 
-_PLACEHOLDERS = {"Text": "Type or paste text", "IDs": "Paste IDs: 1 2, [1, 2] or tensor([[1, 2]])"}
-
-
-@cache
-def _component() -> Any:
-    return st.components.v2.component("tokviz", js=document.script(), css=document.styles())
-
-
-def _mount(data: Payload, **arguments: Any) -> None:
-    # As bytes, because Streamlit imports pandas to look at anything else.
-    _component()(data=json.dumps(data).encode(), **arguments)
+_PLACEHOLDERS = {
+    "Text": "Type or paste text",
+    "IDs": "Paste IDs: 1 2, [1, 2], tensor([[1, 2]]) or a log line",
+    "Request": "Paste a request's JSON: OpenAI's, Anthropic's or Gemini's",
+    "Second request": "Paste a second request",
+}
 
 
-def fixed(content: document.Blocks | Payload, key: str | None = None) -> None:
-    payload = (
-        content if isinstance(content, dict) else document.embed(content, limits.EMBEDDED_BLOCKS)
+def fixed(content: Blocks | Fixed, key: str | None = None) -> None:
+    mount(
+        document.embed(content, limits.EMBEDDED_BLOCKS) if isinstance(content, Blocks) else content,
+        key,
     )
-    _mount({"embedded": payload}, key=key)
 
 
-def input_picker(modes: list[str]) -> None:
+def input_picker(modes: list[str]) -> tuple[str, ...]:
+    """Returns the drafts that the chosen mode edits."""
     workspace = current()
     if workspace.mode not in modes:
         workspace.mode = "Text"
     widgets.choice("Input", modes, **bound("mode", f"mode of {len(modes)}"))
+    return () if workspace.mode == "File" else (workspace.mode,)
 
 
 def switches() -> None:
@@ -49,49 +45,48 @@ def switches() -> None:
 
 
 def _file_input() -> None:
-    workspace = current()
-
     def replace_file() -> None:
-        workspace.upload, workspace.file_name = st.session_state["text file"], ""
-        workspace.texts["File"] = st.session_state["file read"] = ""
+        file = st.session_state["text file"]
+        current().upload = Upload(file.name, file.getvalue()) if file else None
 
     with widgets.fields():
         most = limits.APP_TEXT_BYTES // limits.MEGABYTE
         listed = st.file_uploader(
             "A text file", key="text file", on_change=replace_file, max_upload_size=most
         )
-        encoding = widgets.encoding_picker(**bound("file_encoding"))
-    if (upload := workspace.upload) and st.session_state["file read"] != (upload.file_id, encoding):
-        workspace.texts["File"] = st.session_state["file read"] = ""
-        workspace.texts["File"] = widgets.read_upload(upload, encoding)
-        workspace.file_name, st.session_state["file read"] = upload.name, (upload.file_id, encoding)
-    if workspace.file_name and not listed:
-        widgets.note(f"Showing {workspace.file_name}. What you typed is under Text.")
+        widgets.encoding_picker(**bound("file_encoding"))
+    if (upload := current().upload) and not listed:
+        widgets.note(f"Showing {upload.name}.")
 
 
-def live(lanes: list[Tokenizer], *, comparing: bool) -> None:
-    workspace = current()
-    workspace.lanes, workspace.comparing = lanes, comparing
-    if workspace.mode == "IDs" and "IDs" not in workspace.texts:
-        workspace.texts["IDs"] = " ".join(map(str, lanes[0].encode(SAMPLES["Prose"]).tolist()))
-    with st.container(key="file input"), widgets.errors_shown():
-        if workspace.mode == "File":
+def set_subject(kind: str, tokenizers: list[Tokenizer], drafts: tuple[str, ...]) -> Results:
+    """Say what the live view is to draw. Exports read the same results."""
+    current().subject = Subject(kind, tuple(tokenizers), drafts)
+    return Results(current())
+
+
+def live(results: Results) -> None:
+    workspace, subject = current(), results.subject
+    with st.container(key="file input"):
+        if not subject.drafts:
             _file_input()
-    settings = {
-        "api": routes.PATH,
-        "key": workspace.key,
-        "mode": workspace.mode,
-        "comparing": comparing,
-        "hasProblem": workspace.has_problem,
-        "longestText": limits.APP_TEXT_BYTES // 3,  # Characters that are sure to fit.
-        "placeholder": _PLACEHOLDERS.get(workspace.mode, ""),
-        "samples": SAMPLES if workspace.mode == "Text" else {},
-        # The view asks again whenever one of these changes.
-        "depends": [workspace.set_up, st.session_state.get("file read")],
-    }
-    _mount(
-        {"live": settings},
-        key="lanes" if comparing else "tokens",
-        on_rerun_change=lambda: None,
-        on_parse_special_change=lambda: setattr(workspace, "parse_special", True),
+    editors = [
+        EditorSettings(
+            draft=name, placeholder=_PLACEHOLDERS[name], samples=SAMPLES if name == "Text" else {}
+        )
+        for name in subject.drafts
+    ]
+    sources = results.set_up, workspace.key, id(workspace.upload), workspace.file_encoding
+    settings = LiveSettings(
+        kind="live",
+        subject=subject.kind,
+        editors=editors,
+        longestText=limits.APP_TEXT_BYTES,
+        depends=str(hash((*sources, id(workspace.offer)))),
+    )
+    mount(
+        settings,
+        f"live {subject.kind}",
+        parse_special=lambda _: setattr(current(), "parse_special", True),
+        id_field=lambda field: setattr(current(), "id_field", field),
     )

@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 
 from tokviz import limits
+from tokviz.app.state.workspace import Upload, current
 from tokviz.errors import TokvizError
 from tokviz.view.exports import Rows, to_csv, to_json
 from tokviz.view.labels import harmless, visible
 
 if TYPE_CHECKING:
     import pandas as pd
-    from streamlit.runtime.uploaded_file_manager import UploadedFile
 
     from tokviz.progress import Progress
 
@@ -75,8 +75,21 @@ def choice(label: str, options: Sequence[str], **arguments: Any) -> Any:
 
 
 def kept(key: str) -> dict[str, Any]:
-    """Widget arguments that keep its value across a change of page."""
+    """Widget arguments that keep its value across a change of page, a reload and a restart."""
+    values = current().widgets
+    if key in values and key not in st.session_state:
+        st.session_state[key] = values[key]
+    st.session_state.setdefault("kept keys", set()).add(key)
     return {"key": key, "persist_state": "session"}
+
+
+def save_values() -> None:
+    """Copy the kept widgets' values to the workspace, if JSON can hold them."""
+    for key in st.session_state.get("kept keys", set()) & st.session_state.keys():
+        value = st.session_state[key]
+        items = value if isinstance(value, list | tuple) else [value]
+        if all(isinstance(item, str | int | float | None) for item in items):
+            current().widgets[key] = value
 
 
 @contextmanager
@@ -97,18 +110,20 @@ def progress(doing: str) -> Iterator["Progress"]:
         place.empty()
 
 
-def read_upload(file: "UploadedFile", encoding: str = "utf-8") -> str:
-    from tokviz.readers.text_files import read_text
-
-    limits.check_size(file.name, file.size, limits.APP_TEXT_BYTES, "Use the tokviz command.")
-    file.seek(0)
-    return "".join(read_text(file, file.name, encoding))
-
-
-def encoding_picker(**arguments: Any) -> str:
+def encoding_picker(**arguments: Any) -> str | None:
+    """None stands for UTF-8, or whatever a byte order mark says."""
     offer_control("encoding", "choose it in the Encoding box")
-    encodings = ["utf-8", "cp1252", "cp1251", "shift_jis", "gb18030", "big5", "euc-kr", "utf-16le"]
-    return st.selectbox("Encoding", encodings, accept_new_options=True, width=140, **arguments)
+    encodings = ["cp1252", "cp1251", "shift_jis", "gb18030", "big5", "euc-kr"]
+    encodings += ["utf-16le", "utf-16be", "utf-32", "utf-8"]
+    return st.selectbox(
+        "Encoding",
+        encodings,
+        None,
+        placeholder="UTF-8",
+        accept_new_options=True,
+        width=150,
+        **arguments,
+    )
 
 
 def table(data: "pd.DataFrame | Rows", *, titled: bool = True, **arguments: Any) -> Any:
@@ -132,18 +147,23 @@ def table(data: "pd.DataFrame | Rows", *, titled: bool = True, **arguments: Any)
 
 
 def download(label: str, file_name: str, make: Callable[[], str | bytes]) -> None:
-    """A button whose file is made only when it is clicked."""
-    st.download_button(label, make, file_name, on_click="ignore", key=f"download {file_name}")
+    """A button whose file is made only when it is clicked.
+
+    Streamlit's own would make it from the run before, when the click also commits a field.
+    """
+    if st.button(label, key=f"download {label} {file_name}"):
+        with errors_shown():
+            data = make()
+            current().download = Upload(file_name, data.encode() if isinstance(data, str) else data)
 
 
 def export(
     stem: str,
     rows: Callable[[], Rows],
     page: Callable[[], str] | None = None,
-    *,
-    disabled: bool = False,
+    label: str = "Export",
 ) -> None:
-    with st.popover("Export", key=f"export {stem}", disabled=disabled):
+    with st.popover(label, key=f"export {stem}"):
         download("JSON", f"{stem}.json", lambda: to_json(rows()))
         # Without a byte order mark, Excel reads a CSV file in a legacy encoding.
         download("CSV", f"{stem}.csv", lambda: to_csv(rows()).encode("utf-8-sig"))

@@ -3,22 +3,18 @@
 import streamlit as st
 
 from tokviz.app.components import pickers, token_view, widgets
-from tokviz.app.state import results
-from tokviz.app.state.workspace import current
 from tokviz.view.document import to_html
 
 
 def show() -> None:
-    workspace, top = current(), widgets.row()
+    top = widgets.row()
     tokenizers = pickers.several(top)
     with top:
-        token_view.input_picker(["Text", "File"])
+        drafts = token_view.input_picker(["Text", "File"])
+        results = token_view.set_subject("lanes", tokenizers, drafts)
         with st.popover("Options"):
             token_view.switches()
         widgets.export(
-            "comparison",
-            lambda: results.comparison(workspace).rows(),
-            lambda: to_html(results.comparison(workspace)),
-            disabled=workspace.has_problem,
+            "comparison", lambda: results.comparison().rows(), lambda: to_html(results.comparison())
         )
-    token_view.live(tokenizers, comparing=True)
+    token_view.live(results)

@@ -1,25 +1,18 @@
 """Vocabulary: its highest and lowest scores, a search, its facts, and another beside it."""
 
-from typing import Any
-
 import streamlit as st
 
 import tokviz
+from tokviz import limits
 from tokviz.analysis.vocabulary import facts as vocabulary_facts
-from tokviz.analysis.vocabulary.search import FLAGS, SCRIPTS, SORTS, search
-from tokviz.app.components import pickers, token_view, widgets
+from tokviz.app.components import entry_browser, pickers, widgets
 from tokviz.app.components.widgets import kept
-from tokviz.columns import Ints
+from tokviz.app.state.workspace import remembered
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.engines.base import KIND_NAMES
-from tokviz.view.exports import rows_of
+from tokviz.view.exports import Rows, rows_of
 from tokviz.view.labels import number
-from tokviz.view.payloads import chips
 
-_EXTREMES = 10
-_PAGE_ROWS = 100
-_LONGEST = 40
-_SEARCH_BY: dict[str, Any] = {"Text": "text", "Regex": "regex", "ID": "id"}
+_ROLES = {"BOS": "bos_token", "EOS": "eos_token", "PAD": "pad_token", "UNK": "unk_token"}
 
 
 def show() -> None:
@@ -31,61 +24,43 @@ def show() -> None:
 
 
 def _entries(tokenizer: Tokenizer) -> None:
-    vocabulary, extremes = tokenizer.vocabulary, st.container()
+    vocabulary, searching = tokenizer.vocabulary, widgets.row()
+    with searching:
+        search = entry_browser.search_fields()
+    filters = st.container(key="loading active")
     with widgets.row():
         widgets.note(f"The score is {vocabulary.scores.sort}. {vocabulary.scores.caveat}")
         reserved = st.toggle("Include reserved entries", **kept("reserved"))
-    with extremes:
-        lists = {
-            title: search(tokenizer, learned=not reserved, sort="score", descending=descending)
-            for title, descending in (("Highest scores", True), ("Lowest scores", False))
-        }
-        shown = {title: ids[:_EXTREMES].tolist() for title, ids in lists.items()}
-        token_view.fixed(chips.entry_lists(vocabulary, shown), key="extremes")
-
-    place = widgets.row()
-    with place:
-        query = st.text_input(
-            "Search",
-            placeholder="Search all entries",
+        st.markdown("Entries a list", width="content")
+        count = st.number_input(
+            "Entries a list",
+            1,
+            limits.LISTED_EXTREMES,
+            10,
+            5,
+            width=130,
             label_visibility="collapsed",
-            live=True,
-            **kept("query"),
+            **kept("extremes"),
         )
-        by = _SEARCH_BY[widgets.choice("Search by", list(_SEARCH_BY))]
-        with st.popover("Filter and sort"):
-            filters = _filters()
-    with st.spinner("Searching"):
-        ids = search(tokenizer, query, by=by, **filters)
-    with place:
-        widgets.export("vocabulary", lambda: rows_of(vocabulary.to_frame(ids)))
-    _paged(tokenizer, ids)
+    ids = tokviz.search(tokenizer, **search, **entry_browser.order(), reserved=reserved)
+    highest, lowest = tokviz.extremes(tokenizer, count, reserved=reserved, **search)
 
+    def both_lists() -> Rows:
+        ends = {"highest": highest, "lowest": lowest}
+        return [
+            {"list": end} | row for end in ends for row in rows_of(vocabulary.to_frame(ends[end]))
+        ]
 
-def _filters() -> dict[str, Any]:
-    help_ = "Unreachable: no text produces it. Partial: it holds only part of a character."
-    shortest, longest = st.slider(
-        "Length in characters", 1, _LONGEST, (1, _LONGEST), **kept("lengths")
-    )
-    is_open = longest == _LONGEST
-    return {
-        "lengths": None if is_open and shortest == 1 else (shortest, 10**9 if is_open else longest),
-        "kinds": st.multiselect("Kind", KIND_NAMES, **kept("kinds")),
-        "scripts": st.multiselect("Script", SCRIPTS, **kept("scripts")),
-        "flags": st.multiselect("Only", FLAGS, help=help_, **kept("flags")),
-        "ignore_case": st.toggle("Ignore case", **kept("ignore case")),
-        "sort": st.selectbox("Sort by", SORTS, index=SORTS.index("id"), **kept("sort")),
-        "descending": st.toggle("Descending", **kept("descending")),
-    }
-
-
-def _paged(tokenizer: Tokenizer, ids: Ints) -> None:
-    with widgets.row():
-        widgets.note(f"{len(ids):,} {'entry' if len(ids) == 1 else 'entries'}")
-        pages = max(-(-len(ids) // _PAGE_ROWS), 1)
-        # Another result starts at its first page.
-        page = st.pagination(pages, key=f"page {len(ids)} {ids[:1]}") if pages > 1 else 1
-    widgets.table(tokenizer.vocabulary.to_frame(ids[(page - 1) * _PAGE_ROWS : page * _PAGE_ROWS]))
+    with searching:
+        widgets.export("highest and lowest", both_lists, label="Export lists")
+        widgets.export(
+            "vocabulary", lambda: rows_of(vocabulary.to_frame(ids)), label="Export table"
+        )
+    with filters:
+        entry_browser.active_filters(tokenizer, search, len(ids))
+    # A few entries would only be listed three times.
+    lists = {"Highest scores": highest, "Lowest scores": lowest} if len(highest) > 1 else {}
+    entry_browser.table(tokenizer, ids, lists)
 
 
 def _facts(tokenizer: Tokenizer) -> None:
@@ -96,9 +71,12 @@ def _facts(tokenizer: Tokenizer) -> None:
         st.metric("Entries", f"{facts['size']:,}")
         for name in ("min", "max", "mean", "median"):
             st.metric(
-                f"{name.title()} learned score", facts[name] is not None and number(facts[name])
+                f"{name.title()} learned score", "–" if facts[name] is None else number(facts[name])
             )
     widgets.note(" · ".join(f"{count:,} {kind}" for kind, count in facts["kinds"].items()))
+    roles = [f"{role}: {facts[name] or 'none'}" for role, name in _ROLES.items()]
+    limit = f"{facts['length_limit']:,} tokens" if facts["length_limit"] else "not stated"
+    widgets.note(" · ".join([*roles, f"Length limit: {limit}"]))
     found = vocabulary_facts.distributions(tokenizer)
     left, right = st.columns(2)
     left.altair_chart(
@@ -115,6 +93,7 @@ def _facts(tokenizer: Tokenizer) -> None:
     specials = [{"id": id_, "text": text} for text, id_ in facts["special_tokens"].items()]
     widgets.table(specials, height=min(36 * len(specials) + 38, 260))
     widgets.note(f"Source: {facts['source']}")
+    widgets.note(f"Files used: {', '.join(facts['files'])}")
     widgets.note(f"SHA-256: {facts['sha256']}")
 
 
@@ -122,7 +101,7 @@ def _overlap(tokenizer: Tokenizer) -> None:
     place = widgets.row()
     place.markdown("against", width="content")
     rival = pickers.one(place, "llama-3", "rival")
-    found = tokviz.overlap(tokenizer, rival)
+    found = remembered("overlaps", (tokenizer, rival), lambda: tokviz.overlap(tokenizer, rival))
     groups = {
         "Shared": (tokenizer, found.shared),
         "Only in the first": (tokenizer, found.only_first),
@@ -131,11 +110,23 @@ def _overlap(tokenizer: Tokenizer) -> None:
     with widgets.row():
         for title, (owner, ids) in groups.items():
             st.metric(title, f"{len(ids):,} ({len(ids) / len(owner.vocabulary):.0%})")
-    with widgets.row():
-        owner, ids = groups[widgets.choice("Entries to list", list(groups))]
-        widgets.note(
-            f"The first is {tokenizer.label}, and the second {rival.label}. Entries are "
-            "matched by their bytes, so Ġthe is ▁the."
-        )
-        widgets.export("overlap", lambda: rows_of(owner.vocabulary.to_frame(ids)))
-    _paged(owner, ids)
+    widgets.note(
+        f"The first is {tokenizer.label}, and the second {rival.label}. Entries are paired by "
+        "their bytes, so Ġthe is ▁the."
+    )
+    searching = widgets.row()
+    with searching:
+        group = widgets.choice("Entries to list", list(groups))
+        search = entry_browser.search_fields()
+    owner, among = groups[group]
+    ids = tokviz.search(owner, **search, **entry_browser.order(), among=among)
+    partners = found.partners(ids) if group == "Shared" else None
+
+    def rows() -> Rows:
+        frame = owner.vocabulary.to_frame(ids)
+        return rows_of(frame if partners is None else frame.assign(id_in_second=partners))
+
+    with searching:
+        widgets.export("overlap", rows)
+    entry_browser.active_filters(owner, search, len(ids), among=among)
+    entry_browser.table(owner, ids, {}, None if partners is None else (rival.label, partners))

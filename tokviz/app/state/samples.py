@@ -1,5 +1,7 @@
 """Texts to try."""
 
+import re
+
 SAMPLES = {
     "Prose": (
         "The quick brown fox jumps over the lazy dog. Quantumization is rare.\n"
@@ -17,3 +19,12 @@ SAMPLES = {
     ),
     "Emoji": "🙂 👍🏽 🪿 🇯🇵 ❤️ 👨‍👩‍👧‍👦",
 }
+
+
+def example_requests() -> dict[str, str]:
+    """An agent's request, and the same a minute later."""
+    from tokviz.analysis.prompts.chats import example_request
+
+    first = example_request()
+    later = re.sub(r"(?<=\d:\d)\d", lambda digit: str((int(digit[0]) + 1) % 10), first, count=1)
+    return {"Request": first, "Second request": later}

@@ -1,10 +1,8 @@
 """Load the default tokenizer while the server starts and the browser fetches the page."""
 
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import suppress
 from importlib import import_module
-from typing import Any
 
 from tokviz.errors import TokvizError
 
@@ -18,7 +16,7 @@ def _load_default() -> None:
     with suppress(TokvizError):
         if local_file(entries()[DEFAULT]):
             load_named(DEFAULT).tokenize("")
-    for module in ("tokviz.view.document", "PIL.Image"):  # The first page needs these too.
+    for module in ("tokviz.app.server.live_view", "PIL.Image"):  # The first page needs these too.
         import_module(module)
 
 
@@ -28,12 +26,6 @@ _loading = threading.Thread(target=_load_default, daemon=True)
 def begin() -> None:
     if _loading.ident is None:
         _loading.start()
-
-
-@asynccontextmanager
-async def lifespan(_: Any) -> AsyncIterator[None]:
-    begin()
-    yield
 
 
 def wait() -> None:

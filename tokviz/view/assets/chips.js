@@ -1,6 +1,18 @@
 // Draw tokens. Each node keeps its token's facts in `node.token`, for hover and focus.
-import { drawLabel, el, percent, withAttributes } from "./dom.js";
+import { drawLabel, el, groupBy, percent, withAttributes } from "./dom.js";
 
+/**
+ * @typedef {{id: number, position: number, lane: number, note: Shape.Note, entry: Shape.Entry,
+ *   start: number, end: number}} Token
+ * @typedef {HTMLElement & {token: Token}} Chip
+ * @typedef {{scale: number, shows: "text" | "ids" | "bars", parts?: Shape.Part[]}} Style
+ * @typedef {{key: string, tokens: Token[], draw: () => HTMLElement}} Item
+ */
+
+/** @returns {Chip[]} */
+export const tokensIn = (node) => [...node.querySelectorAll('[data-testid="token"]')];
+
+/** @param {Shape.Entry} entry */
 export function drawTrack(entry, scale) {
   if (!entry.bars) return el("span", "track hatched");
   const bar = el("span", entry.grey ? "bar grey" : "bar");
@@ -8,12 +20,16 @@ export function drawTrack(entry, scale) {
   return el("span", "track", bar);
 }
 
-export const barText = (entry, scale) =>
-  entry.bars ? percent(entry.bars[scale]) : entry.unseen ? "unseen" : "";
+/** @param {Shape.Entry} entry */
+export function barText(entry, scale) {
+  if (entry.bars) return percent(entry.bars[scale]);
+  return entry.unseen ? "unseen" : "";
+}
 
 export const probabilityText = (value) =>
   value < 0.0001 ? "<0.01%" : percent(value, value < 0.1 ? 2 : 0);
 
+/** @param {Token} token */
 export function markAsToken(node, token) {
   node.token = token;
   node.tabIndex = -1;
@@ -21,28 +37,32 @@ export function markAsToken(node, token) {
   return withAttributes(node, { "data-testid": "token", "data-id": token.id });
 }
 
-export function tokenAt(run, index, entries, lane = 0) {
-  const id = run.ids[index];
-  const position = run.positions ? run.positions[index] : run.first + index;
-  const note = run.notes?.[index] ?? {};
-  return {
-    id,
-    position,
-    lane,
-    note,
-    entry: entries[id],
-    start: run.starts[index],
-    end: run.ends[index],
-  };
-}
+const NO_NOTE = {};
 
-function drawChip(token, { scale, textOnly }) {
+/** @type {(run: Shape.Run, index: number, entries: Shape.Entries, lane?: number) => Token} */
+export const tokenAt = (run, index, entries, lane = 0) => ({
+  id: run.ids[index],
+  position: run.positions ? run.positions[index] : run.first + index,
+  lane,
+  note: run.notes[index] ?? NO_NOTE,
+  entry: entries[run.ids[index]],
+  start: run.starts[index],
+  end: run.ends[index],
+});
+
+/** @type {(token: Token, style: Style) => HTMLElement} */
+function drawChip(token, { scale, shows, parts }) {
   const { entry, note } = token;
-  const chip = el("span", token.position % 2 ? "token odd" : "token", drawLabel(entry.label));
+  const chip = el("span", "token", drawLabel(entry.label));
   if (note.changed) chip.classList.add("changed");
-  if (note.tags) chip.classList.add("tagged");
+  if (note.tags || note.shaded === false) chip.classList.add("tagged");
   if (entry.kind === "unknown" || entry.kind === "special") chip.classList.add(entry.kind);
-  if (!textOnly) {
+  if (parts) {
+    chip.dataset.part = parts[note.part].kind;
+    chip.title = `${token.id} · ${parts[note.part].label}`;
+  }
+  if (shows === "ids") chip.append(el("span", "meta", String(token.id)));
+  if (shows === "bars") {
     const share = el("span", "", barText(entry, scale));
     chip.append(drawTrack(entry, scale), el("span", "meta", String(token.id), share));
     if (note.tags) chip.append(el("span", "tag", note.tags.join(", ")));
@@ -52,24 +72,53 @@ function drawChip(token, { scale, textOnly }) {
   return markAsToken(chip, token);
 }
 
-const drawDropped = (label) =>
+export const drawDropped = (label) =>
   withAttributes(drawLabel(label, "dropped"), { title: "Dropped by the tokenizer" });
 
-// Append tokens from..to of a run, boxing those that share a character under that character.
-export function appendChips(parent, run, from, to, entries, style, lane = 0) {
-  let group = null;
-  for (let index = from; index < to; index++) {
-    const token = tokenAt(run, index, entries, lane);
-    const { note } = token;
-    if (note.dropped) parent.append(drawDropped(note.dropped));
-    if (note.shared || (note.joined && !group)) {
-      group = el("span", "group", drawLabel(note.shared ?? ["", "…"], "shared"));
-      parent.append(group);
-    } else if (!note.joined) {
-      group = null;
-    }
-    (group ?? parent).append(drawChip(token, style));
-    if (note.droppedAfter) parent.append(drawDropped(note.droppedAfter));
+/** @type {(token: Token, style: Style) => string} */
+const keyOf = ({ id, note }, { parts }) =>
+  note === NO_NOTE ? String(id) : JSON.stringify([id, note, parts?.[note.part].label]);
+
+/**
+ * Tokens from..to of a run, with those that share a character boxed under that character.
+ * @type {(run: Shape.Run, from: number, to: number, entries: Shape.Entries, style: Style,
+ *   lane?: number) => Item[]}
+ */
+export function itemsOf(run, from, to, entries, style, lane = 0) {
+  const items = [];
+  const addDropped = (label) =>
+    label && items.push({ key: `dropped ${label}`, tokens: [], draw: () => drawDropped(label) });
+  for (let index = from; index < to; ) {
+    const tokens = [tokenAt(run, index++, entries, lane)];
+    while (index < to && run.notes[index]?.joined)
+      tokens.push(tokenAt(run, index++, entries, lane));
+    const { shared, joined, dropped } = tokens[0].note;
+    const draw = () => {
+      const chips = tokens.map((token) => drawChip(token, style));
+      if (!shared && !joined) return chips[0];
+      return el("span", "group", drawLabel(shared ?? ["", "…"], "shared"), ...chips);
+    };
+    addDropped(dropped);
+    items.push({ key: tokens.map((token) => keyOf(token, style)).join(), tokens, draw });
+    addDropped(tokens.at(-1).note.droppedAfter);
   }
-  return parent;
+  return items;
+}
+
+// Nodes that were drawn before an edit, to be used again for whatever looks the same after it.
+export class Spares {
+  constructor(nodes = []) {
+    this.byKey = groupBy(nodes, (node) => node.key);
+  }
+
+  /** @param {Item} item */
+  nodeFor({ key, tokens, draw }) {
+    const spare = this.byKey.get(key)?.shift();
+    if (spare) {
+      for (const [at, token] of tokens.entries()) spare.chips[at].token = token;
+      return spare;
+    }
+    const node = draw();
+    return Object.assign(node, { key, chips: "token" in node ? [node] : tokensIn(node) });
+  }
 }

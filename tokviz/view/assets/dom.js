@@ -1,5 +1,9 @@
 // Small helpers for building nodes. Text only ever enters the page as text nodes.
 
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ */
 export function el(tag, className = "", ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
@@ -7,6 +11,7 @@ export function el(tag, className = "", ...children) {
   return node;
 }
 
+/** @type {<Node extends Element>(node: Node, attributes: object) => Node} */
 export function withAttributes(node, attributes) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   return node;
@@ -18,7 +23,7 @@ export function button(className, onClick, ...children) {
   return node;
 }
 
-// A label alternates ordinary text with marks for what would be invisible.
+/** @param {Shape.Label} label Ordinary text in turn with marks for what would be invisible. */
 export function drawLabel(label, className = "text") {
   const parts = label.map((part, index) => (index % 2 ? el("span", "mark", part) : part || null));
   return el("span", className, ...parts);
@@ -26,10 +31,10 @@ export function drawLabel(label, className = "text") {
 
 export function segmented(name, options, initial, onChoose) {
   const group = withAttributes(el("div", "segmented"), { role: "group", "aria-label": name });
-  const choose = (chosen) =>
-    [...group.children].forEach((node, index) =>
-      node.setAttribute("aria-pressed", index === chosen),
-    );
+  const choose = (chosen) => {
+    for (const [index, node] of [...group.children].entries())
+      node.setAttribute("aria-pressed", String(index === chosen));
+  };
   options.forEach((option, index) => {
     const onClick = () => {
       choose(index);
@@ -41,6 +46,46 @@ export function segmented(name, options, initial, onChoose) {
   return group;
 }
 
+// Give `parent` these children. Those that stay aren't moved, so they keep focus and their layout.
+export function arrange(parent, nodes) {
+  const staying = new Set(nodes);
+  for (const child of [...parent.children]) if (!staying.has(child)) child.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+// `getText` may fail, and `report` then gets the reason.
+export function copyButton(name, getText, report) {
+  const node = button("plain", copy, name);
+  async function copy() {
+    try {
+      if (!navigator.clipboard) throw new Error("Copying needs HTTPS or localhost.");
+      await navigator.clipboard.writeText(await getText());
+      node.textContent = "Copied";
+      setTimeout(() => (node.textContent = name), 1200);
+    } catch (error) {
+      report(error.message);
+    }
+  }
+  return node;
+}
+
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (groups.has(key)) groups.get(key).push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export const notice = (...children) => el("p", "notice", ...children);
+
 const wholeNumbers = new Intl.NumberFormat("en-US");
 export const grouped = (value) => wholeNumbers.format(value);
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+export const counted = (count, unit) => `${grouped(count)} ${count === 1 ? unit : `${unit}s`}`;

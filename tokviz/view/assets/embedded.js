@@ -1,44 +1,68 @@
 // Draw from data that is inside the page: an export, a notebook, or a fixed panel of the app.
 import { el } from "./dom.js";
+import { drawEntryTable } from "./entries.js";
 import { drawGrid } from "./grid.js";
-import { drawLists } from "./layouts.js";
 import { drawExplanation } from "./panel.js";
 import { Viewer } from "./viewer.js";
 
-// Python sorted the distinct IDs. Each token takes its ID's place.
-function tableRows(payload, sort) {
-  const rows = Object.values(payload.blocks).flatMap((block) =>
-    block.ids.map((id, at) => [block.first + at, id, block.starts[at], block.ends[at]]),
+/**
+ * Python sorted the distinct IDs. Each token takes its ID's place.
+ * @type {(whole: Shape.Whole, order: Shape.Order) => {run: Shape.Run, at: number}[]}
+ */
+function sortedRows({ found, orders }, { sort, descending }) {
+  const rows = Object.values(found.blocks).flatMap(({ runs: [run] }) =>
+    run.ids.map((_, at) => ({ run, at })),
   );
-  const places = new Map(payload.orders[sort]?.map((id, place) => [id, place]));
-  return places.size ? rows.sort((a, b) => places.get(a[1]) - places.get(b[1])) : rows;
+  const places = new Map(orders[sort]?.map((id, place) => [id, place]));
+  const placeOf = ({ run, at }) => places.get(run.ids[at]) ?? 0;
+  rows.sort((one, other) => placeOf(one) - placeOf(other));
+  return descending ? rows.reverse() : rows;
 }
 
-export function drawEmbedded(parent, payload) {
-  if (payload.grid) return parent.replaceChildren(drawGrid(payload.grid));
-  if (payload.lists) return parent.replaceChildren(drawLists(payload));
-  if (payload.sections)
-    return parent.replaceChildren(el("div", "lesson", ...drawExplanation(payload.sections)));
-  const { head } = payload;
-  const sorted = {};
-  const tableBlock = (index, { sort, descending }) => {
-    const all = (sorted[[sort, descending]] ??= descending
-      ? tableRows(payload, sort).reverse()
-      : tableRows(payload, sort));
-    const rows = all.slice(index * head.tableRows, (index + 1) * head.tableRows);
-    const [positions, ids, starts, ends] = [0, 1, 2, 3].map((column) =>
-      rows.map((row) => row[column]),
+/** @returns {Shape.Block} */
+function blockOfRows(rows) {
+  const column = (name) => rows.map(({ run, at }) => run[name][at]);
+  const notes = { ...rows.map(({ run, at }) => run.notes[at]) };
+  const positions = rows.map(({ run, at }) => run.first + at);
+  const [ids, starts, ends] = ["ids", "starts", "ends"].map(column);
+  return { runs: [{ first: 0, ids, starts, ends, notes, positions }] };
+}
+
+/** @param {Shape.Whole} whole */
+function drawWhole(parent, whole) {
+  const { head, found } = whole;
+  const sorted = new Map();
+  const block = (index, order) => {
+    if (!order || head.kind !== "tokens") return found.blocks[index];
+    if (!sorted.has(order)) sorted.set(order, sortedRows(whole, order));
+    return blockOfRows(
+      sorted.get(order).slice(index * head.tableRows, (index + 1) * head.tableRows),
     );
-    return { positions, ids, starts, ends };
   };
   const blocks = async (indices, order) => ({
     entries: [],
-    blocks: Object.fromEntries(
-      indices.map((index) => [index, order ? tableBlock(index, order) : payload.blocks[index]]),
-    ),
+    blocks: Object.fromEntries(indices.map((index) => [index, block(index, order)])),
   });
   const viewer = new Viewer({ blocks });
   parent.replaceChildren(viewer.node);
-  const last = payload.blocks[head.blockCount - 1];
-  viewer.show({ ...head, drawnTokens: last?.ids ? last.first + last.ids.length : 0 }, payload);
+  viewer.show(head, found);
+}
+
+// A new table is the same table to its reader, who keeps their place in it.
+function redraw(parent, node) {
+  const focused = parent.querySelector(":focus")?.dataset.key;
+  const scrolled = [...parent.querySelectorAll(".lists .list")].map((list) => list.scrollTop);
+  parent.replaceChildren(node);
+  for (const [at, list] of node.querySelectorAll(".lists .list").entries())
+    list.scrollTop = scrolled[at] ?? 0;
+  const keyed = [...node.querySelectorAll("[data-key]")];
+  keyed.find((child) => child.dataset.key === focused)?.focus({ preventScroll: true });
+}
+
+/** @param {Shape.Fixed} payload */
+export function drawEmbedded(parent, payload, act = null) {
+  if (payload.kind === "whole") drawWhole(parent, payload);
+  else if (payload.kind === "grid") parent.replaceChildren(drawGrid(payload));
+  else if (payload.kind === "entries") redraw(parent, drawEntryTable(payload, act));
+  else parent.replaceChildren(el("div", "lesson", ...drawExplanation(payload.sections)));
 }

@@ -1,7 +1,8 @@
 // A batch as the model receives it: a row for each text, and a column for each position.
 import { drawLabel, el } from "./dom.js";
 
-export function drawGrid({ rows, names }) {
+/** @param {Shape.Grid} grid */
+export function drawGrid({ rows, names, notice }) {
   const drawCell = ({ label, values, role }) =>
     el("td", role, drawLabel(label), ...values.map((value) => el("div", "", String(value))));
   const drawn = rows.map(({ cells, cut }, index) => {
@@ -16,5 +17,5 @@ export function drawGrid({ rows, names }) {
   });
   const node = el("div", "grid", el("table", "", ...drawn));
   node.tabIndex = 0;
-  return node;
+  return el("div", "", node, el("p", "why", notice));
 }

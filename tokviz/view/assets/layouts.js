@@ -1,34 +1,59 @@
-// The ways to lay a block out: bars, flowing text, table rows and aligned lanes.
-import { appendChips, barText, drawTrack, markAsToken, tokenAt } from "./chips.js";
-import { button, drawLabel, el, grouped, withAttributes } from "./dom.js";
+// The ways to lay out one tokenizer's block: in lines, or as rows of a table.
+import {
+  barText,
+  drawTrack,
+  itemsOf,
+  markAsToken,
+  probabilityText,
+  Spares,
+  tokenAt,
+} from "./chips.js";
+import { arrange, button, drawLabel, el, grouped, withAttributes } from "./dom.js";
 
-export function drawLines(block, entries, style) {
-  const cuts = [0, ...block.lineStarts, block.ids.length];
-  const lines = cuts
+/** @param {Shape.Run} run Drawn into `node`, if it has been drawn there before. */
+export function drawLines(run, entries, style, node = el("div", `block ${style.shows}-only`)) {
+  const lines = [...node.children];
+  const spares = new Spares(lines.flatMap((line) => [...line.children]));
+  const cuts = [0, ...run.lineStarts, run.ids.length];
+  const contents = cuts
     .slice(1)
-    .map((to, at) => appendChips(el("div", "line"), block, cuts[at], to, entries, style));
-  return el("div", style.textOnly ? "block flow" : "block", ...lines);
-}
-
-const COLUMNS = {
-  position: "#",
-  text: "Token",
-  id: "ID",
-  kind: "Kind",
-  span: "Span",
-  score: "Score",
-};
-
-export function drawTableHeader({ sort, descending }, onSort) {
-  const cells = Object.entries(COLUMNS).map(([column, title]) => {
-    if (column === "span") return el("span", column, title);
-    const arrow = column === sort ? (descending ? " ↓" : " ↑") : "";
-    return button(column, () => onSort(column), title + arrow);
+    .map((to, at) =>
+      itemsOf(run, cuts[at], to, entries, style).map((item) => spares.nodeFor(item)),
+    );
+  const drawn = contents.map((chips, at) => {
+    const line = lines[at] ?? el("div", "line");
+    arrange(line, chips);
+    return line;
   });
-  return el("div", "row header", ...cells);
+  arrange(node, drawn);
+  return node;
 }
 
-const drawScore = (entry, scale) =>
+/** @param {Shape.Order} order */
+export function drawHeading(column, title, order, onSort) {
+  const direction = order.descending ? "descending" : "ascending";
+  const arrow = order.descending ? " ↓" : " ↑";
+  const isSorted = column === order.sort;
+  const node = button(column, () => onSort(column), isSorted ? title + arrow : title);
+  return withAttributes(node, { "aria-description": isSorted ? `sorted, ${direction}` : "sort" });
+}
+
+export function drawTableHeader(order, hasProbabilities, onSort) {
+  const heading = (column, title) => drawHeading(column, title, order, onSort);
+  const place = hasProbabilities ? el("span", "chance", "Probability") : el("span", "span", "Span");
+  const before = [heading("position", "#"), heading("text", "Token"), heading("id", "ID")];
+  return el(
+    "div",
+    "row header",
+    ...before,
+    heading("kind", "Kind"),
+    place,
+    heading("score", "Score"),
+  );
+}
+
+/** @param {Shape.Entry} entry */
+export const drawScore = (entry, scale) =>
   el(
     "span",
     "score",
@@ -37,28 +62,11 @@ const drawScore = (entry, scale) =>
     el("span", "share", barText(entry, scale)),
   );
 
-export function drawLists({ lists, entries }) {
-  const drawEntry = (id) => {
-    const entry = entries[id];
-    const facts = [
-      el("span", "id", String(id)),
-      el("span", "kind", entry.kind),
-      drawScore(entry, 0),
-    ];
-    return withAttributes(el("div", "row", drawLabel(entry.label), ...facts), {
-      title: entry.why ?? "",
-    });
-  };
-  const drawn = Object.entries(lists).map(([title, ids]) =>
-    el("div", "", el("h2", "", title), ...ids.map(drawEntry)),
-  );
-  return el("div", "lists", ...drawn);
-}
-
-export function drawRows(block, entries, { scale }) {
-  const rows = block.ids.map((id, index) => {
-    const token = tokenAt(block, index, entries);
-    const { entry } = token;
+/** @param {Shape.Run} run */
+export function drawRows(run, entries, scale, hasProbabilities) {
+  const rows = run.ids.map((id, index) => {
+    const token = tokenAt(run, index, entries);
+    const { entry, note } = token;
     const row = el(
       "div",
       "row",
@@ -66,44 +74,12 @@ export function drawRows(block, entries, { scale }) {
       drawLabel(entry.label),
       el("span", "id", String(id)),
       el("span", "kind", entry.kind),
-      el("span", "span", `${token.start}:${token.end}`),
+      hasProbabilities
+        ? el("span", "chance", note.probability == null ? "–" : probabilityText(note.probability))
+        : el("span", "span", `${token.start}:${token.end}`),
       drawScore(entry, scale),
     );
     return markAsToken(row, token);
   });
   return el("div", "", ...rows);
-}
-
-export function drawColumns(block, entries, style, differencesBefore) {
-  let difference = differencesBefore;
-  const columns = block.differs.map((differs, at) => {
-    const cells = block.runs.map((run, lane) => {
-      const cuts = block.cuts[lane];
-      return appendChips(
-        el("div", "cell"),
-        run,
-        cuts[at],
-        cuts[at + 1],
-        entries[lane],
-        style,
-        lane,
-      );
-    });
-    const column = el("div", differs ? "column differs" : "column", ...cells);
-    return block.opens[at] ? withAttributes(column, { "data-difference": difference++ }) : column;
-  });
-  return el("div", "block lanes", ...columns);
-}
-
-// Name the lanes beside each row that the columns wrapped into, like the staves of a score.
-export function labelSystems(node, names) {
-  for (const top of new Set([...node.children].map((column) => column.offsetTop))) {
-    const labels = el(
-      "div",
-      "lane-names",
-      ...names.map((name) => el("div", "", el("span", "", name))),
-    );
-    labels.style.top = `${top}px`;
-    node.append(labels);
-  }
 }

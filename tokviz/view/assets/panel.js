@@ -2,7 +2,9 @@
 import { barText, drawTrack, probabilityText } from "./chips.js";
 import { button, drawLabel, el, grouped, percent } from "./dom.js";
 
-export function drawFacts({ id, entry, note, start, end }, scale) {
+/** @param {Partial<import("./chips.js").Token>} token An entry alone has no span. */
+export function drawFacts({ id, entry, note = {}, start, end }, scale) {
+  const span = start === end ? `${start}:${end} (inserted)` : `${start}:${end}`;
   const facts = {
     ID: String(id),
     Score: entry.bars ? `${entry.score} → ${percent(entry.bars[scale], 1)}` : entry.score,
@@ -10,7 +12,7 @@ export function drawFacts({ id, entry, note, start, end }, scale) {
     Kind: [entry.kind, ...(note.tags ?? [])].join(", "),
     Piece: el("code", "", entry.piece),
     Bytes: el("code", "", entry.bytes),
-    Span: start === end ? `${start}:${end} (inserted)` : `${start}:${end}`,
+    Span: start != null && span,
     Was: note.changed && drawLabel(note.changed),
     Probability: note.probability != null && probabilityText(note.probability),
   };
@@ -26,13 +28,14 @@ export function drawFacts({ id, entry, note, start, end }, scale) {
   ];
 }
 
-export function drawLowest(head, scale, onChoose) {
-  const rows = head.lowest.map(([id, position, block]) => {
-    const entry = head.entries[0][id];
+/** @type {(lowest: Shape.Lowest[], entries: Shape.Entries, scale: number, onChoose) => Node[]} */
+export function drawLowest(lowest, entries, scale, onChoose) {
+  const rows = lowest.map(({ id }, at) => {
+    const entry = entries[id];
     const share = el("span", "share", barText(entry, scale));
     return button(
       "low",
-      () => onChoose(block, position),
+      () => onChoose(at),
       drawLabel(entry.label),
       drawTrack(entry, scale),
       share,
@@ -41,6 +44,7 @@ export function drawLowest(head, scale, onChoose) {
   return rows.length ? [el("h2", "", "Lowest scores in this text"), ...rows] : [];
 }
 
+/** @param {Shape.Step} step */
 function drawStep({ lead, source, pieces, active, note }) {
   const drawn = pieces.map((piece, at) =>
     drawLabel(piece, at === active ? "piece active" : "piece"),
@@ -49,6 +53,7 @@ function drawStep({ lead, source, pieces, active, note }) {
   return el("div", "step", ...before, ...drawn, note && el("span", "aside", note));
 }
 
+/** @param {Shape.Edge[]} edges */
 function drawLattice(edges) {
   const drawn = edges.map(({ start, end, label, note, chosen }) => {
     // Under each single character of a long word, a score would make the lattice too wide.
@@ -66,10 +71,11 @@ function drawLattice(edges) {
   return el("div", "lattice", ...drawn);
 }
 
+/** @param {Shape.Section[]} sections */
 export const drawExplanation = (sections) =>
   sections.flatMap(({ title, text, steps = [], lattice }) => [
     el("h2", "", title),
     el("p", "why", text),
-    ...(lattice ? [drawLattice(lattice)] : []),
+    ...(lattice?.length ? [drawLattice(lattice)] : []),
     ...steps.map(drawStep),
   ]);

@@ -1,10 +1,12 @@
 // A scrolling list that holds only the blocks near the screen.
-import { el } from "./dom.js";
+import { arrange, el } from "./dom.js";
 
 // Browsers stop laying out at about twice this height.
 const TALLEST = 8e6;
 const OVERSCAN = 160;
 const KEPT_BLOCKS = 200;
+
+export const between = (first, stop) => Array.from({ length: stop - first }, (_, at) => first + at);
 
 export class Scroller {
   constructor(onDrawn) {
@@ -17,6 +19,7 @@ export class Scroller {
     this.node.addEventListener("scroll", () => this.update(), { passive: true });
     this.heights = [];
     this.drawn = new Map();
+    this.unmeasured = new Set();
     this.range = [0, 0];
     new ResizeObserver(() => {
       if (this.layout && this.width !== this.node.offsetWidth)
@@ -25,15 +28,32 @@ export class Scroller {
   }
 
   // A layout has a `count` of blocks, their `estimate`d height, `fetch(indices)` and `draw(block)`.
-  // `isUnchanged(index)` says which drawn blocks can stay, since an edit seldom changes them all.
-  show(layout, blocks, keepPlace, isUnchanged = () => false) {
-    const known = keepPlace ? this.heights : [];
-    const guess = Math.min(layout.estimate, TALLEST / layout.count);
-    this.heights = Array.from({ length: layout.count }, (_, index) => known[index] ?? guess);
-    Object.assign(this, { layout, blocks, fetching: false, width: this.node.offsetWidth });
-    this.drawn = new Map([...this.drawn].filter(([index]) => isUnchanged(index)));
+  show(layout, blocks, keepPlace) {
+    this.adopt(layout, blocks, keepPlace ? this.heights : []);
+    this.width = this.node.offsetWidth;
+    this.drawn = new Map();
     if (!keepPlace) this.node.scrollTop = 0;
     this.update();
+  }
+
+  // After an edit, `draw(block, node)` changes only what differs. Measuring waits for the frame,
+  // which has to lay the page out anyway.
+  revise(layout, blocks) {
+    this.adopt(layout, blocks, this.heights);
+    const staying = [...this.drawn].filter(([index]) => blocks.has(index));
+    this.drawn = new Map(
+      staying.map(([index, node]) => [index, layout.draw(blocks.get(index), node)]),
+    );
+    this.unmeasured = new Set(this.drawn.keys());
+    requestAnimationFrame(() => this.update());
+  }
+
+  adopt(layout, blocks, known) {
+    const guess = Math.min(layout.estimate, TALLEST / layout.count);
+    this.heights = Array.from({ length: layout.count }, (_, index) => known[index] ?? guess);
+    this.layout = layout;
+    this.blocks = blocks;
+    this.fetching = false;
   }
 
   topOf(index) {
@@ -64,8 +84,9 @@ export class Scroller {
     const top = node.scrollTop;
     const atEnd = top > 0 && top + node.clientHeight >= node.scrollHeight - 2;
     const reach = Math.max(node.clientHeight, parseFloat(getComputedStyle(node).maxHeight) || 0);
-    const [first, stop] = (this.range = this.covering(top - OVERSCAN, top + reach + OVERSCAN));
-    const indices = Array.from({ length: stop - first }, (_, offset) => first + offset);
+    this.range = this.covering(top - OVERSCAN, top + reach + OVERSCAN);
+    const [first, stop] = this.range;
+    const indices = between(first, stop);
     this.fetchMissing(first, stop);
 
     // Keep still whatever the reader already sees, when blocks above it take their true height.
@@ -75,25 +96,25 @@ export class Scroller {
     const drawn = new Map(
       indices.filter((index) => this.drawn.has(index)).map((i) => [i, this.drawn.get(i)]),
     );
-    for (const index of fresh) drawn.set(index, this.layout.draw(this.blocks.get(index), index));
+    for (const index of fresh) drawn.set(index, this.layout.draw(this.blocks.get(index)));
     this.drawn = drawn;
     this.place(indices.map((index) => drawn.get(index) ?? this.placeholder(index)));
     this.above.style.height = `${this.topOf(first)}px`;
     this.below.style.height = `${this.topOf(heights.length) - this.topOf(stop)}px`;
-    for (const index of fresh) heights[index] = drawn.get(index).offsetHeight;
-    for (const index of fresh) this.layout.afterDraw?.(drawn.get(index));
+    const changed = [...drawn].filter(([i]) => fresh.includes(i) || this.unmeasured.has(i));
+    this.unmeasured.clear();
+    for (const [, block] of changed) this.layout.afterDraw?.(block);
+    for (const [index, block] of changed) heights[index] = block.offsetHeight;
     const wanted = atEnd ? node.scrollHeight : this.topOf(anchor) + offset;
-    if (fresh.length && Math.abs(wanted - node.scrollTop) > 1) node.scrollTop = wanted;
-    return fresh.length > 0;
+    if (changed.length && Math.abs(wanted - node.scrollTop) > 1) node.scrollTop = wanted;
+    return changed.length > 0;
   }
 
-  // Nodes that stay are not moved, so that they keep the keyboard's focus.
+  // If the focused token scrolls away, the list takes the focus, so that keys still scroll it.
   place(nodes) {
-    for (const child of [...this.list.children]) if (!nodes.includes(child)) child.remove();
-    nodes.forEach((child, at) => {
-      if (this.list.children[at] !== child)
-        this.list.insertBefore(child, this.list.children[at] ?? null);
-    });
+    const hadFocus = this.list.matches(":focus-within");
+    arrange(this.list, nodes);
+    if (hadFocus && !this.list.matches(":focus-within")) this.node.focus({ preventScroll: true });
   }
 
   placeholder(index) {
@@ -109,8 +130,8 @@ export class Scroller {
       for (const index of blocks.keys())
         if (Math.abs(index - indices[0]) > 40) blocks.delete(index);
     }
-    const found = missing.length ? await layout.fetch(missing) : {};
-    for (const [index, block] of Object.entries(found)) blocks.set(Number(index), block);
+    const found = missing.length ? await layout.fetch(missing) : [];
+    for (const [index, block] of found) blocks.set(index, block);
     return layout === this.layout && missing.every((index) => blocks.has(index));
   }
 
@@ -119,13 +140,37 @@ export class Scroller {
     const ahead = this.node.scrollTop > 0 ? 2 : 0;
     const from = Math.max(first - ahead, 0);
     const to = Math.min(stop + ahead, from + 16, this.heights.length);
-    const indices = Array.from({ length: to - from }, (_, offset) => from + offset);
+    const indices = between(from, to);
     if (this.fetching || indices.every((index) => this.blocks.has(index))) return;
     const { layout } = this;
     this.fetching = true;
     const loaded = await this.load(indices);
     if (layout === this.layout) this.fetching = false;
     if (loaded) this.update();
+  }
+
+  async turnPage(direction) {
+    const top = this.node.scrollTop + 0.9 * direction * this.node.clientHeight;
+    const [first, stop] = this.covering(top, top + this.node.clientHeight);
+    await this.load(between(first, stop));
+    this.node.scrollTop = top;
+    this.update();
+  }
+
+  // Whether any node that matches is in view.
+  shows(selector) {
+    const { top, bottom } = this.node.getBoundingClientRect();
+    const boxes = [...this.list.querySelectorAll(selector)].map((node) =>
+      node.getBoundingClientRect(),
+    );
+    return boxes.some((box) => box.top >= top && box.bottom <= bottom);
+  }
+
+  // Scroll this list alone, so that the page stays still. `toTop` is for what may be tall.
+  bringIntoView(child, toTop = false) {
+    const [box, own] = [child.getBoundingClientRect(), this.node.getBoundingClientRect()];
+    if (toTop || box.top < own.top) this.node.scrollTop += box.top - own.top;
+    else if (box.bottom > own.bottom) this.node.scrollTop += box.bottom - own.bottom + 8;
   }
 
   // Scroll to a block, and resolve to its node once it is drawn.

@@ -1,7 +1,7 @@
-// What stands above and below the tokens: totals, the comparison table, and the legend.
-import { el, grouped, percent, withAttributes } from "./dom.js";
+// What stands above and below the tokens: totals, decoded text, and the legend.
+import { copyButton, el, grouped, withAttributes } from "./dom.js";
 
-const drawCount = (tag, count) =>
+export const drawCount = (tag, count) =>
   withAttributes(el(tag, "", grouped(count)), { "data-testid": "token-count" });
 
 export function drawTotals(totals) {
@@ -15,39 +15,37 @@ export function drawTotals(totals) {
   ];
 }
 
-export function drawComparison(rows) {
-  const most = Math.max(1, ...rows.map((row) => row.tokens));
-  const drawTokens = (row) => {
-    const bar = el("span", "bar");
-    bar.style.width = percent(row.tokens / most, 2);
-    return el("span", "counted", el("span", "length", bar), drawCount("span", row.tokens));
-  };
-  const columns = {
-    Tokenizer: (row) => row.label,
-    Tokens: drawTokens,
-    "Against the fewest": (row) => (row.ratio == null ? "–" : `${row.ratio.toFixed(2)}×`),
-    "Characters a token": (row) => row.characters_per_token.toFixed(1),
-    "Byte fallbacks": (row) => grouped(row.byte_fallbacks),
-    Unknowns: (row) => (row.unknowns ? el("b", "loss", `⚠ ${grouped(row.unknowns)}`) : "0"),
-    "Decodes back": (row) => (row.round_trips ? "yes" : el("b", "loss", "no")),
-    "Scores are": (row) => row.sort,
-  };
-  const header = el("tr", "", ...Object.keys(columns).map((title) => el("th", "", title)));
-  const body = rows.map((row) =>
-    el("tr", "", ...Object.values(columns).map((draw) => el("td", "", draw(row)))),
+/** @param {Shape.Figure[]} figures */
+export const drawFigures = (figures) =>
+  figures.map(({ value, name }, at) =>
+    el("span", "total", at ? el("b", "", grouped(value)) : drawCount("b", value), ` ${name}`),
   );
-  return el("table", "comparison", header, ...body);
+
+// In stretches that are laid out only when they come into view, since the text can be megabytes.
+export function drawDecoded(text, report) {
+  const stretches = text.match(/.{1,8000}[^\n]{0,8000}\n?/gsu) ?? [];
+  const content = el("div", "", ...stretches.map((stretch) => el("div", "", stretch)));
+  const heading = el(
+    "h2",
+    "",
+    "Decoded",
+    copyButton("Copy text", () => text, report),
+  );
+  return [heading, withAttributes(content, { "data-testid": "decoded", tabindex: 0 })];
 }
 
 const SCALES = [
   "A bar is the score's place between this vocabulary's lowest and highest learned score.",
   "A bar is 1 − log(rank) / log(entries), which spreads the common tokens out.",
 ];
-const KEY =
-  "Grey: a single character, listed after all merges. Hatched: no learned score. " +
+const MARKS =
   "A dashed box holds tokens that share a character. · is a space, ↵ a line break and → a tab.";
+const KEY = `Grey: a single character, listed after all merges. Hatched: no learned score. ${MARKS}`;
 
+/** @param {Shape.Head} head */
 export function legendText(head, scale) {
+  if (head.kind === "models") return ["", ""];
+  if (head.kind === "request") return [`${head.shading} ${head.about}`, MARKS];
   if (head.kind === "lanes") {
     return [
       "Outlined in amber: the tokenizers split this stretch differently. Bars don't compare across lanes.",

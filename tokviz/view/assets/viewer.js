@@ -1,253 +1,194 @@
 // The token view. A source gives it a head and blocks, from the server or from the page itself.
-import { button, el, grouped, segmented, withAttributes } from "./dom.js";
-import { drawColumns, drawLines, drawRows, drawTableHeader, labelSystems } from "./layouts.js";
-import { keepTabStop, moveFocus, tokensIn } from "./navigation.js";
-import { drawExplanation, drawFacts, drawLowest } from "./panel.js";
-import { Scroller } from "./scroller.js";
-import { drawComparison, drawTotals, legendText } from "./summary.js";
+import { Controls } from "./controls.js";
+import { el, notice } from "./dom.js";
+import { drawColumns, drawComparison, labelLanes } from "./lanes.js";
+import { drawLines, drawRows, drawTableHeader } from "./layouts.js";
+import { drawLowest } from "./panel.js";
+import { drawModels, drawParts, drawShares } from "./parts.js";
+import { Pointer } from "./pointer.js";
+import { between, Scroller } from "./scroller.js";
+import { drawDecoded, drawFigures, drawTotals, legendText } from "./summary.js";
 
-const VIEWS = ["Bars", "Flow", "Table"];
-const BLOCK_HEIGHTS = { Bars: 760, Flow: 260, Table: 48 * 29 };
+const BLOCK_HEIGHTS = { bars: 760, ids: 560, text: 260, table: 48 * 29 };
+const MOST_WANTED = 16;
+
+export const usualPreferences = () => ({
+  view: "Bars",
+  scale: 0,
+  order: { sort: "position", descending: false },
+  promptView: "Flow",
+  bySize: false,
+});
 
 export class Viewer {
-  // A source has `blocks(indices, order)`, and may have `explain(position)`.
-  // The reader's choices of view, scale and order are read from `preferences`, and kept there.
-  constructor(source, preferences = {}) {
-    const order = { sort: "position", descending: false };
-    Object.assign(this, { source, preferences, view: "Bars", scale: 0, order }, preferences);
-    this.scroller = new Scroller(() => keepTabStop(this.scroller.list));
-    for (const name of [
-      "overview",
-      "totals",
-      "notices",
-      "heading",
-      "facts",
-      "explanation",
-      "lowest",
-    ]) {
-      this[name] = el("div", name);
-    }
-    this.notices.setAttribute("role", "status");
-    this.facts.setAttribute("aria-live", "polite");
-    this.legend = el("details", "legend", el("summary"), el("p"));
-    this.differenceText = el("span");
-    const steps = [
-      button("plain", () => this.step(-1), "← Previous"),
-      button("plain", () => this.step(1), "Next →"),
-    ];
-    const controls = el(
-      "div",
-      "controls",
-      el("div", "differences", this.differenceText, ...steps),
-      el(
-        "div",
-        "views",
-        segmented("View", VIEWS, VIEWS.indexOf(this.view), (index) =>
-          this.change({ view: VIEWS[index] }),
-        ),
-      ),
-      segmented("Scale of the bars", ["Min–max", "Log rank"], this.scale, (scale) =>
-        this.change({ scale }),
-      ),
-    );
-    const panel = el("aside", "panel", this.facts, this.explanation, this.lowest);
-    const main = el("div", "main", this.heading, this.scroller.node, this.legend);
-    const toolbar = el("div", "toolbar", this.totals, controls);
-    this.node = el(
-      "div",
-      "viewer",
-      this.overview,
-      toolbar,
-      this.notices,
-      el("div", "body", main, panel),
-    );
-    this.listen(
-      withAttributes(this.scroller.list, {
-        role: "group",
-        "aria-label": "Tokens. Arrow keys move.",
-      }),
-    );
-  }
+  /** @type {Shape.Head} */
+  head;
+  /** @type {Shape.Entries[]} */
+  entries = [];
+  overview = el("div", "overview");
+  totals = el("div", "totals");
+  shares = el("div", "shares");
+  notices = el("div", "notices");
+  decoded = el("div", "decoded");
+  heading = el("div", "heading");
+  // The lowest scores of a text, or the parts of a request.
+  index = el("div", "index");
+  legend = el("details", "legend", el("summary"), el("p"));
 
-  listen(list) {
-    const on = (type, handle) =>
-      list.addEventListener(type, (event) => {
-        const node = event.target.closest('[data-testid="token"]');
-        if (node) handle(node, event);
-      });
-    on("mouseover", (node) => this.describe(node.token));
-    on("focusin", (node) => {
-      keepTabStop(list, node);
-      this.describe(node.token);
-    });
-    on("click", (node) => this.select(node));
-    on("keydown", (node, event) => {
-      if (event.key === "Enter") this.select(node);
-      else moveFocus(event, this.scroller);
-    });
-    list.addEventListener("mouseleave", () => this.describe(this.selected));
+  // A source has `blocks(indices, order)`. It may have `explain(position)` and `selectText(token)`.
+  // The reader's choices of view, scale and order are read from `preferences`, and kept there.
+  constructor(source, preferences = usualPreferences()) {
+    this.source = source;
+    this.preferences = preferences;
+    this.scroller = new Scroller(() => this.pointer.markDrawn());
+    this.pointer = new Pointer(this);
+    this.controls = new Controls(this);
+    this.notices.setAttribute("role", "status");
+    const panel = el("aside", "panel", this.pointer.facts, this.pointer.explanation, this.index);
+    const main = el("div", "main", this.heading, this.scroller.node, this.legend);
+    const toolbar = el("div", "toolbar", this.totals, this.controls.node);
+    const above = [this.overview, toolbar, this.shares, this.notices, this.decoded];
+    this.node = el("div", "viewer", ...above, el("div", "body", main, panel));
   }
 
   // What the next answer should bring, so that one round trip is enough to draw it.
   get wanted() {
     const [first, stop] = this.scroller.range;
-    const count = Math.min(Math.max(stop - first, 2), 16);
-    return {
-      indices: Array.from({ length: count }, (_, offset) => first + offset),
-      order: this.tableOrder,
-    };
+    const count = Math.min(Math.max(stop - first, 2), MOST_WANTED);
+    return { indices: between(first, first + count), order: this.tableOrder };
   }
 
   get tableOrder() {
-    return this.view === "Table" && this.head?.kind === "tokens" ? this.order : null;
+    const { view, order } = this.preferences;
+    return view === "Table" && this.head?.kind === "tokens" ? order : null;
   }
 
-  // `found` has blocks in the table's `order`, or in the text's if that is null. `isEdit` says
-  // that only the text has changed, and not the tokenizers or their settings.
+  /**
+   * `found` has blocks in the table's `order`, or in the text's if that is null. `isEdit` says that
+   * only the text has changed, and that `found` leaves out the entries that came before.
+   * @param {Shape.Head} head
+   * @param {Shape.Found} found
+   */
   show(head, found, { order = null, isEdit = false } = {}) {
-    const [oldHead, oldBlocks] = [this.head, this.scroller.blocks];
-    Object.assign(this, {
-      head,
-      entries: head.entries.map((own) => ({ ...own })),
-      selected: null,
-      difference: -1,
-    });
+    this.head = head;
+    if (!isEdit) this.entries = found.entries.map(() => ({}));
     this.node.dataset.kind = head.kind;
+    const blocks = this.absorb(found);
+    const usable = new Map(order === this.tableOrder ? blocks : []);
+    this.pointer.reset();
+    this.controls.reset();
+    this.drawSummary();
+    if (isEdit) {
+      this.drawIndex();
+      this.scroller.revise(this.layout(), usable);
+    } else {
+      this.draw(usable, true);
+    }
+    if (head.kind === "request" && head.opensAt)
+      requestAnimationFrame(() => this.pointer.reveal(head.opensAt));
+  }
+
+  /** @type {(found: Shape.Found) => [number, Shape.Block][]} */
+  absorb({ entries, blocks }) {
+    for (const [lane, own] of entries.entries()) Object.assign(this.entries[lane], own);
+    return Object.entries(blocks).map(([index, block]) => [Number(index), block]);
+  }
+
+  drawSummary() {
+    const { head } = this;
+    this.notices.replaceChildren(...head.notices.map((text) => notice(text)));
     if (head.kind === "lanes") {
-      const count = head.differences.at(-1);
-      this.overview.replaceChildren(drawComparison(head.rows));
-      this.differenceText.textContent = `${grouped(count)} ${count === 1 ? "difference" : "differences"}`;
+      this.overview.replaceChildren(drawComparison(head.lanes));
+      const longest = Math.max(...head.lanes.map((lane) => lane.label.length));
+      this.node.style.setProperty("--name", `${longest}ch`);
+    } else if (head.kind === "models") {
+      this.overview.replaceChildren(...drawModels(head));
+    } else if (head.kind === "request") {
+      this.totals.replaceChildren(...drawFigures(head.figures));
+      const shares = drawShares(head.parts, (part) => this.pointer.showPart(part));
+      this.shares.replaceChildren(...(head.finding ? [el("p", "finding", head.finding)] : shares));
     } else {
       this.totals.replaceChildren(...drawTotals(head.totals));
+      const report = (message) => this.notices.append(notice(message));
+      this.decoded.replaceChildren(...(head.decoded ? drawDecoded(head.decoded, report) : []));
     }
-    this.notices.replaceChildren(...head.notices.map((notice) => el("p", "notice", notice)));
-    this.explanation.replaceChildren();
-    const blocks = new Map(
-      Object.entries(this.absorb(order === this.tableOrder ? found : null)).map(
-        ([index, block]) => [Number(index), block],
-      ),
-    );
-    const isUnchanged = (index) =>
-      isEdit &&
-      blocks.has(index) &&
-      head.differences?.[index] === oldHead.differences?.[index] &&
-      JSON.stringify(blocks.get(index)) === JSON.stringify(oldBlocks.get(index));
-    for (const node of this.node.querySelectorAll(".selected, .linked, .current")) {
-      node.classList.remove("selected", "linked", "current");
-    }
-    this.draw(blocks, true, isUnchanged);
   }
 
-  absorb(found) {
-    found?.entries.forEach((own, lane) => Object.assign(this.entries[lane], own));
-    return found?.blocks ?? {};
+  drawIndex(always = false) {
+    const { head, pointer, preferences } = this;
+    const legend = legendText(head, preferences.scale);
+    for (const [at, node] of [...this.legend.children].entries())
+      if (node.textContent !== legend[at]) node.textContent = legend[at];
+    if (head.kind === "request") {
+      const onOrder = (bySize) => {
+        preferences.bySize = Boolean(bySize);
+        this.index.lastChild.replaceWith(drawParts(head.parts, bySize, onOrder, onChoose)[1]);
+      };
+      const onChoose = (part) => pointer.showPart(part);
+      this.index.replaceChildren(...drawParts(head.parts, preferences.bySize, onOrder, onChoose));
+    } else if (head.kind === "tokens") {
+      const listed = head.lowest.map(({ id }) => id).join();
+      const onChoose = (at) => this.head.kind === "tokens" && pointer.goTo(this.head.lowest[at]);
+      if (always || listed !== this.listed)
+        this.index.replaceChildren(
+          ...drawLowest(head.lowest, this.entries[0], preferences.scale, onChoose),
+        );
+      this.listed = listed;
+    }
   }
 
   change(settings) {
     const before = this.tableOrder;
-    Object.assign(this, Object.assign(this.preferences, settings));
+    Object.assign(this.preferences, settings);
     if (!this.head) return;
     const sameBlocks = before === this.tableOrder;
     const { range, heights } = this.scroller;
-    this.draw(sameBlocks ? this.scroller.blocks : new Map(), !settings.view && sameBlocks);
+    const isOtherView = Boolean(settings.view ?? settings.promptView);
+    this.draw(sameBlocks ? this.scroller.blocks : new Map(), !isOtherView && sameBlocks);
     // Another view of the text opens at about the same place in it.
-    if (settings.view && range[0] && (sameBlocks || this.order.sort === "position")) {
+    if (isOtherView && range[0] && (sameBlocks || this.preferences.order.sort === "position"))
       this.scroller.reveal(Math.floor((range[0] * this.scroller.heights.length) / heights.length));
-    }
   }
 
-  draw(blocks, keepPlace, isUnchanged) {
-    const { head, order, scale } = this;
+  draw(blocks, keepPlace) {
+    const { head, tableOrder: order } = this;
     const onSort = (sort) => {
       this.change({ order: { sort, descending: sort === order.sort && !order.descending } });
-      this.heading.querySelector(`.${sort}`).focus();
+      /** @type {HTMLElement} */ (this.heading.querySelector(`.${sort}`)).focus();
     };
-    this.heading.replaceChildren(...(this.tableOrder ? [drawTableHeader(order, onSort)] : []));
-    legendText(head, scale).forEach((text, at) => (this.legend.children[at].textContent = text));
-    if (head.kind === "tokens")
-      this.lowest.replaceChildren(...drawLowest(head, scale, (...to) => this.goTo(...to)));
-    this.showFacts(this.selected);
-    this.scroller.show(this.layout(), blocks, keepPlace, isUnchanged);
+    const header =
+      order && head.kind === "tokens" && drawTableHeader(order, head.hasProbabilities, onSort);
+    this.heading.replaceChildren(...(header ? [header] : []));
+    this.drawIndex(true);
+    this.pointer.showFacts(this.pointer.selected);
+    this.scroller.show(this.layout(), blocks, keepPlace);
+  }
+
+  /** @returns {import("./chips.js").Style} */
+  get style() {
+    const { view, promptView, scale } = this.preferences;
+    if (this.head.kind === "request")
+      return { scale, shows: promptView === "Flow" ? "text" : "ids", parts: this.head.parts };
+    return { scale, shows: view === "Flow" && this.head.kind === "tokens" ? "text" : "bars" };
   }
 
   layout() {
-    const { head, entries, tableOrder } = this;
-    const style = { scale: this.scale, textOnly: this.view === "Flow" && head.kind === "tokens" };
+    const { head, entries, tableOrder, style } = this;
     const fetch = async (indices) => {
       const found = await this.source.blocks(indices, tableOrder);
-      return head === this.head ? this.absorb(found) : {};
+      return found && head === this.head ? this.absorb(found) : [];
     };
-    const common = {
-      fetch,
-      count: head.blockCount,
-      estimate: BLOCK_HEIGHTS[head.kind === "lanes" ? "Bars" : this.view],
-    };
+    const common = { fetch, count: head.blockCount, estimate: BLOCK_HEIGHTS[style.shows] };
     if (head.kind === "lanes") {
-      const names = head.rows.map((row) => row.label);
-      const draw = (block, index) => drawColumns(block, entries, style, head.differences[index]);
-      return { ...common, draw, afterDraw: (node) => labelSystems(node, names) };
+      const names = head.lanes.map((lane) => lane.label);
+      const draw = (block, node) => drawColumns(block, entries, style, node);
+      return { ...common, draw, afterDraw: (node) => labelLanes(node, names) };
     }
-    if (!tableOrder) return { ...common, draw: (block) => drawLines(block, entries[0], style) };
-    const count = Math.ceil((head.drawnTokens ?? head.totals.tokens) / head.tableRows);
-    return { ...common, count, draw: (block) => drawRows(block, entries[0], style) };
-  }
-
-  showFacts(token) {
-    const action =
-      this.source.explain && this.head.kind === "tokens"
-        ? " Click it to see why it was split so."
-        : "";
-    const hint = () => [
-      el("p", "why", `Point at a token, or Tab to it, for its details.${action}`),
-    ];
-    this.facts.replaceChildren(...(token ? drawFacts(token, this.scale) : hint()));
-    this.facts.classList.toggle("filled", Boolean(token));
-  }
-
-  // Show a token's facts, and mark the same entry elsewhere and the same text in other lanes.
-  describe(token) {
-    this.showFacts(token);
-    const isLinked = (other) =>
-      other.lane === token.lane
-        ? other.id === token.id
-        : other.start < token.end && token.start < other.end;
-    for (const node of tokensIn(this.scroller.list)) {
-      node.classList.toggle("linked", Boolean(token) && isLinked(node.token));
+    if (tableOrder && head.kind === "tokens") {
+      const draw = ({ runs }) => drawRows(runs[0], entries[0], style.scale, head.hasProbabilities);
+      const count = Math.ceil(head.drawnTokens / head.tableRows);
+      return { fetch, count, estimate: BLOCK_HEIGHTS.table, draw };
     }
-  }
-
-  async select(node) {
-    const token = (this.selected = node.token);
-    for (const other of tokensIn(this.scroller.list))
-      other.classList.toggle("selected", other === node);
-    this.describe(token);
-    if (this.head.kind !== "tokens" || !this.source.explain) return;
-    const sections = await this.source.explain(token.position);
-    if (token !== this.selected) return;
-    this.explanation.replaceChildren(...drawExplanation(sections));
-    this.facts.scrollIntoView({ block: "nearest", behavior: "smooth" }); // On a phone it is below.
-  }
-
-  async goTo(block, position) {
-    if (this.tableOrder) this.node.querySelector(".views button").click();
-    const drawn = await this.scroller.reveal(block);
-    const node = drawn && tokensIn(drawn).find((other) => other.token.position === position);
-    if (!node) return;
-    node.focus();
-    this.select(node);
-  }
-
-  async step(direction) {
-    const before = this.head.differences.slice(0, this.head.blockCount + 1);
-    const count = before.at(-1);
-    if (!count) return;
-    const difference = (this.difference =
-      (Math.max(this.difference, direction < 0 ? 0 : -1) + direction + count) % count);
-    this.differenceText.textContent = `Difference ${grouped(difference + 1)} of ${grouped(count)}`;
-    const block = await this.scroller.reveal(before.findIndex((total) => total > difference) - 1);
-    this.node.querySelector(".current")?.classList.remove("current");
-    const column = block?.querySelector(`[data-difference="${difference}"]`);
-    column?.classList.add("current");
-    column?.scrollIntoView({ block: "nearest" });
+    return { ...common, draw: ({ runs }, node) => drawLines(runs[0], entries[0], style, node) };
   }
 }

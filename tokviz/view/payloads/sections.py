@@ -1,6 +1,7 @@
 """An explanation as titled sections of steps, which the page and the terminal both draw."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from tokviz.analysis.explain.replay import (
     Explanation,
@@ -9,9 +10,10 @@ from tokviz.analysis.explain.replay import (
     explain_token,
     variants,
 )
+from tokviz.analysis.vocabulary.entry import EntryDetails
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.view.labels import label, visible
-from tokviz.view.payloads.chips import Payload
+from tokviz.view.payloads.shapes import Edge, Section, Step
 
 _TITLES = {
     "merges": "How it was merged",
@@ -26,7 +28,7 @@ _NEIGHBOURS = 2
 
 def _step(
     pieces: Iterable[str | bytes], note: str = "", active: int | None = None, lead: str = ""
-) -> Payload:
+) -> Step:
     return {"pieces": list(map(label, pieces)), "note": note, "active": active, "lead": lead}
 
 
@@ -34,10 +36,10 @@ def _numbers(ids: Iterable[int]) -> str:
     return " ".join(map(str, ids))
 
 
-def _model_steps(word: WordReplay) -> list[Payload]:
+def _model_steps(word: WordReplay) -> list[Step]:
     if word.method == "lattice":
         return [
-            _step(step["pieces"], f"{step['log_probability']:.2f}" + " (best)" * (index == 0))
+            _step(step["pieces"], f"{step['log_probability']:.2f}" + ("" if index else " (best)"))
             for index, step in enumerate(word.steps)
         ]
     if word.method == "longest match":
@@ -47,29 +49,46 @@ def _model_steps(word: WordReplay) -> list[Payload]:
             else _step([step["rest"]], "nothing fits")
             for step in word.steps
         ]
-    return [_step(step["pieces"], f"#{step['rank']:,}", step["merged"]) for step in word.steps]
+    return _merge_steps(word.steps)
 
 
-def word_section(word: WordReplay) -> Payload:
+def _merge_steps(merges: Iterable[dict[str, Any]]) -> list[Step]:
+    return [_step(merge["pieces"], f"#{merge['rank']:,}", merge["merged"]) for merge in merges]
+
+
+def _tokens_step(tokens: Tokenization, source: str) -> Step:
+    spellings = tokens.tokenizer.vocabulary.spellings
+    return {
+        **_step([spellings[id_] for id_ in tokens.ids], _numbers(tokens.ids)),
+        "source": [source],
+    }
+
+
+def word_section(word: WordReplay) -> Section:
     steps = [*_model_steps(word), _step(word.pieces, f"→ {_numbers(word.ids)}")]
     lattice = [
-        {key: edge[key] for key in ("start", "end", "chosen")}
-        | {"label": label(edge["piece"]), "note": f"{edge['score']:.1f}"}
+        Edge(
+            start=edge["start"],
+            end=edge["end"],
+            chosen=edge["chosen"],
+            label=label(edge["piece"]),
+            note=f"{edge['score']:.1f}",
+        )
         for edge in sorted(
             word.lattice, key=lambda edge: (not edge["chosen"], edge["start"] - edge["end"])
         )
     ]
     return {
         "title": _TITLES[word.method],
-        "text": word.note or _NOTES.get(word.method),
+        "text": word.note or _NOTES.get(word.method, ""),
         "steps": steps,
-        "lattice": lattice or None,
+        "lattice": lattice,
     }
 
 
 def pipeline_section(
     tokenizer: Tokenizer, text: str, words: Sequence[WordReplay], active: int | None = None
-) -> Payload:
+) -> Section:
     engine = tokenizer.engine
     normalized = engine.mechanics.normalize(text)
     changes = changes_between(text, normalized)
@@ -102,17 +121,12 @@ def pipeline_section(
     return {"title": "The pipeline", "steps": steps}
 
 
-def variants_section(tokenizer: Tokenizer, word: str) -> list[Payload]:
-    spellings = tokenizer.vocabulary.spellings
-    steps = [
-        _step([spellings[id_] for id_ in tokens.ids], _numbers(tokens.ids))
-        | {"source": label(tokens.text)}
-        for tokens in variants(word, tokenizer)
-    ]
+def variants_section(tokenizer: Tokenizer, word: str) -> list[Section]:
+    steps = [_tokens_step(tokens, visible(tokens.text)) for tokens in variants(word, tokenizer)]
     return [{"title": "Variants", "steps": steps}] if steps else []
 
 
-def sections_for_token(tokens: Tokenization, position: int, parse_special: bool) -> list[Payload]:
+def sections_for_token(tokens: Tokenization, position: int, parse_special: bool) -> list[Section]:
     explanation, index, source = explain_token(tokens, position, parse_special=parse_special)
     first = max(index - _NEIGHBOURS, 0)
     near = explanation.words[first : index + _NEIGHBOURS + 1]
@@ -123,11 +137,22 @@ def sections_for_token(tokens: Tokenization, position: int, parse_special: bool)
     ]
 
 
-def sections_for_text(explanation: Explanation) -> list[Payload]:
+def sections_for_text(explanation: Explanation) -> list[Section]:
     sections = [pipeline_section(explanation.tokenizer, explanation.text, explanation.words)]
     for word in {word.word: word for word in explanation.words}.values():
         section = word_section(word)
-        sections.append(section | {"title": f"{visible(word.word)}: {section['title'].lower()}"})
+        sections.append({**section, "title": f"{visible(word.word)}: {section['title'].lower()}"})
     if len(explanation.text.split()) == 1:
         sections += variants_section(explanation.tokenizer, explanation.text)
     return sections
+
+
+def sections_for_entry(details: EntryDetails) -> list[Section]:
+    others = [_tokens_step(tokens, tokens.tokenizer.label) for tokens in details.elsewhere]
+    sections = [
+        Section(
+            title="How it is merged", text=_NOTES["merges"], steps=_merge_steps(details.merges)
+        ),
+        Section(title="In the compared tokenizers", steps=others),
+    ]
+    return [section for section in sections if section["steps"]]

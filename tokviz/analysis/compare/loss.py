@@ -1,0 +1,14 @@
+"""When a count is low only because the tokenizer destroyed the text."""
+
+from tokviz.core.tokenizer import Tokenization
+from tokviz.engines.base import Kind
+
+# With more of its characters than this lost as unknown, a count says nothing of a text's cost.
+LOST_SHARE = 0.01
+
+
+def unknown_share(tokens: Tokenization) -> float:
+    """The share of the text's characters that became unknown tokens."""
+    unknown = tokens.tokenizer.vocabulary.kinds[tokens.ids] == Kind.UNKNOWN
+    lost = int((tokens.ends[unknown] - tokens.starts[unknown]).sum())
+    return lost / len(tokens.text) if tokens.text else 0.0

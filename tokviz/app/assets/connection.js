@@ -1,0 +1,55 @@
+// Calls to the app's own routes.
+import { tab } from "./tab.js";
+
+const API = "/tokviz-api";
+// A socket answers a keystroke sooner than a request can. Anything larger is a request.
+const LONGEST_ON_SOCKET = 2_000;
+const SILENT_MILLISECONDS = 20_000;
+const NO_ANSWER = {
+  error: "The server doesn't answer. Your text is still here.",
+  disconnected: true,
+};
+
+export const post = (action, message) =>
+  fetch(`${API}/${action}`, {
+    method: "POST",
+    body: JSON.stringify({ key: tab.memory?.key, ...message }),
+  });
+
+function unwrapped({ result, error, disconnected }) {
+  if (error) throw Object.assign(new Error(error), { disconnected });
+  return result;
+}
+
+export async function ask(action, message) {
+  const reply = post(action, message).then((response) => response.json());
+  return unwrapped(await reply.catch(() => NO_ANSWER));
+}
+
+/** @type {WebSocket} */
+let socket;
+
+/** @type {(request: Shape.ViewRequest) => Promise<Shape.ViewAnswer>} */
+export function askForView(request) {
+  if (!socket || socket.readyState === WebSocket.CLOSED)
+    socket = new WebSocket(`${location.origin.replace("http", "ws")}${API}/socket`);
+  const isShort = Object.values(request.changes).every(
+    ({ inserted }) => inserted.length < LONGEST_ON_SOCKET,
+  );
+  if (socket.readyState !== WebSocket.OPEN || !isShort) return ask("view", request);
+  const open = socket;
+  open.send(JSON.stringify({ key: tab.memory?.key, ...request }));
+  let timer;
+  const reply = new Promise((resolve) => {
+    open.onmessage = ({ data }) => resolve(JSON.parse(data));
+    open.onclose = () => resolve(NO_ANSWER);
+    timer = setTimeout(() => {
+      open.close();
+      resolve(NO_ANSWER);
+    }, SILENT_MILLISECONDS);
+  });
+  return reply.then((found) => {
+    clearTimeout(timer);
+    return unwrapped(found);
+  });
+}

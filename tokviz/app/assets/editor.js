@@ -1,0 +1,180 @@
+// A draft in a text area. The area turns CRLF into LF, and takes seconds to lay out a megabyte, so
+// the draft holds the text, and of a long one the area shows a part.
+import { button, el, grouped, withAttributes } from "../../view/assets/dom.js";
+import { asShown, difference, fromShown, isInside, toShown } from "./offsets.js";
+
+const LONGEST_WHOLE = 120_000;
+const PART = 12_000;
+// Typing that pauses for longer than this starts a new step to undo.
+const PAUSE_MILLISECONDS = 1000;
+
+export class Editor {
+  area = withAttributes(el("textarea", "editor"), {
+    "data-testid": "editor",
+    spellcheck: "false",
+    autocapitalize: "off",
+    autocomplete: "off",
+    readonly: "",
+  });
+  slider = withAttributes(el("input"), { type: "range", "aria-label": "Part of the text to edit" });
+  // Where the area's part is in the draft, and what the area should hold.
+  start = 0;
+  end = 0;
+  shown = "";
+  lastTyped = { at: -Infinity, type: "" };
+
+  // `onEdit(isTyping)` is called after each change to the draft.
+  constructor(draft, onEdit) {
+    /** @type {import("./draft.js").Draft} */
+    this.draft = draft;
+    this.onEdit = onEdit;
+    const { area, slider } = this;
+    const status = `All of this long text is tokenized. The editor shows about ${grouped(PART)} characters of it:`;
+    const clear = button("plain", () => this.replace(0, draft.text.length, ""), "Clear");
+    this.parts = el("div", "parts", el("span", "", status), slider, clear);
+    this.parts.hidden = true;
+    this.node = el("div", "", area, this.parts);
+
+    slider.addEventListener("input", () => this.show(Number(slider.value)));
+    area.addEventListener("paste", (event) => {
+      const text = event.clipboardData.getData("text/plain");
+      event.preventDefault();
+      if (text && !area.readOnly) this.replace(...this.selection, text);
+    });
+    area.addEventListener("beforeinput", (event) => this.beforeInput(event));
+    area.addEventListener("input", (event) => this.catchUp(/** @type {InputEvent} */ (event)));
+    area.addEventListener("keydown", (event) => this.keyDown(event));
+    area.addEventListener("copy", (event) => this.copy(event));
+    area.addEventListener(
+      "cut",
+      (event) => this.copy(event) && this.replace(...this.selection, ""),
+    );
+  }
+
+  get part() {
+    return this.draft.text.slice(this.start, this.end);
+  }
+
+  inDraft(shown) {
+    return (
+      this.start +
+      (this.end - this.start === this.shown.length ? shown : fromShown(this.part, shown))
+    );
+  }
+
+  // Selecting all of a part stands for selecting the whole text.
+  get hasAllOfLongText() {
+    const { selectionStart, selectionEnd } = this.area;
+    const isAll = selectionStart === 0 && selectionEnd === this.shown.length;
+    return !this.parts.hidden && this.shown !== "" && isAll;
+  }
+
+  /** @returns {[number, number]} */
+  get selection() {
+    if (this.hasAllOfLongText) return [0, this.draft.text.length];
+    return [this.inDraft(this.area.selectionStart), this.inDraft(this.area.selectionEnd)];
+  }
+
+  // Show the draft, or the part of it around `from`, with from..to selected.
+  show(from = 0, to = from) {
+    const { area, draft } = this;
+    const { text } = draft;
+    const isLong = text.length > LONGEST_WHOLE;
+    const whole = (index) => (isInside(text, index) ? index - 1 : index);
+    this.start = isLong ? whole(Math.max(from - PART / 2, 0)) : 0;
+    this.end = isLong ? whole(Math.min(this.start + PART, text.length)) : text.length;
+    this.shown = asShown(this.part);
+    const [first, last] = [from, Math.min(to, this.end)].map((at) =>
+      toShown(this.part, at - this.start),
+    );
+    area.readOnly = false;
+    this.slider.max = String(text.length);
+    this.slider.value = String(from);
+    this.parts.hidden = !isLong;
+    // An area scrolls to its caret only for the visitor's own keys, so the place is measured.
+    area.value = this.shown.slice(0, first);
+    const top = first ? area.scrollHeight - area.clientHeight : 0;
+    area.value = this.shown;
+    area.setSelectionRange(first, last);
+    area.scrollTop = top;
+  }
+
+  replace(start, end, inserted) {
+    this.draft.splice(start, end, inserted);
+    this.lastTyped.at = -Infinity;
+    this.show(start + inserted.length);
+    this.onEdit(false);
+  }
+
+  // The area's from..to becomes `inserted`, which has no CR.
+  typed(from, to, inserted, type) {
+    const [start, end] = [this.inDraft(from), this.inDraft(to)];
+    const now = performance.now();
+    const isTyping = inserted.length < 20;
+    const isRun = type === this.lastTyped.type && now - this.lastTyped.at < PAUSE_MILLISECONDS;
+    const isReplacing = from < to && type === "insertText";
+    this.draft.splice(start, end, inserted, isTyping && isRun && !isReplacing);
+    this.lastTyped = { at: isTyping ? now : -Infinity, type };
+    this.end += inserted.length - (end - start);
+    this.shown = this.shown.slice(0, from) + inserted + this.shown.slice(to);
+    this.onEdit(isTyping);
+    // A lone CR and an LF that now meet are one line end.
+    return isInside(this.draft.text, start) && this.draft.text[start] === "\n";
+  }
+
+  /** @param {InputEvent} event */
+  beforeInput(event) {
+    const { inputType: type, data } = event;
+    const { selectionStart, selectionEnd } = this.area;
+    if (type === "historyUndo" || type === "historyRedo") {
+      this.travel(event, type === "historyRedo");
+    } else if (event.isComposing) {
+      // It can't be cancelled, and goes on into the emptied area.
+      if (this.hasAllOfLongText) this.replace(...this.selection, "");
+    } else if (
+      this.hasAllOfLongText ||
+      (type === "insertText" && (/\r/.test(data) || data?.length > PART))
+    ) {
+      event.preventDefault();
+      this.replace(...this.selection, type === "insertLineBreak" ? "\n" : (data ?? ""));
+    } else if (type === "insertText" && data && !data.includes("\n")) {
+      // The server starts on it while the browser is still laying it out.
+      this.typed(selectionStart, selectionEnd, data, type);
+    }
+  }
+
+  /** @param {InputEvent} event */
+  catchUp({ inputType }) {
+    const { value, selectionEnd } = this.area;
+    if (value === this.shown) return;
+    const { start, end, inserted } = difference(this.shown, value, selectionEnd);
+    if (this.typed(start, end, inserted, inputType))
+      this.show(this.inDraft(start) + inserted.length);
+  }
+
+  /** @param {KeyboardEvent} event */
+  keyDown(event) {
+    if (!(event.ctrlKey || event.metaKey) || event.altKey) return;
+    // On a keyboard with no Latin letters, the shortcut goes by the key's place.
+    const key = /^[a-z]$/i.test(event.key) ? event.key.toLowerCase() : event.code;
+    if (key === "z" || key === "KeyZ") this.travel(event, event.shiftKey);
+    else if (key === "y" || key === "KeyY") this.travel(event, true);
+  }
+
+  travel(event, isForward) {
+    event.preventDefault();
+    const caret = isForward ? this.draft.redo() : this.draft.undo();
+    if (caret === undefined) return;
+    this.show(caret);
+    this.onEdit(false);
+  }
+
+  // Returns whether there was anything to copy.
+  copy(event) {
+    const [start, end] = this.selection;
+    if (start === end) return false;
+    event.preventDefault();
+    event.clipboardData.setData("text/plain", this.draft.text.slice(start, end));
+    return true;
+  }
+}

@@ -1,0 +1,70 @@
+// An editor with the row under it: samples, the way back to the visitor's own text, and line ends.
+import { button, counted, el, withAttributes } from "../../view/assets/dom.js";
+import { Editor } from "./editor.js";
+import { asShown } from "./offsets.js";
+import { tab } from "./tab.js";
+
+export class Field {
+  /** @param {Shape.EditorSettings} settings */
+  constructor({ draft: name, placeholder, samples }, onEdit) {
+    this.name = name;
+    this.onEdit = onEdit;
+    this.draft = tab.draft(name);
+    this.editor = new Editor(this.draft, (isTyping) => this.edited(isTyping));
+    withAttributes(this.editor.area, { placeholder, "aria-label": placeholder });
+    const { draft } = this;
+    const offers = Object.entries(samples).map(([title, text]) =>
+      button("plain", () => this.change(() => draft.borrow(text)), title),
+    );
+    this.back = button(
+      "plain back",
+      () => this.change(() => draft.goBack()),
+      "← Back to your text",
+    );
+    this.status = el("span", "status");
+    const toLineFeeds = () => draft.splice(0, draft.text.length, asShown(draft.text));
+    this.convert = button("plain", () => this.change(toLineFeeds), "Change to LF");
+    const tried = offers.length > 0 && el("span", "", "Try", ...offers);
+    this.row = el("div", "samples", this.back, tried, this.status, this.convert);
+    this.reopen();
+  }
+
+  reopen() {
+    if (this.draft.text !== null) this.editor.show();
+    this.describe();
+  }
+
+  change(edit) {
+    if (this.draft.text === null) return;
+    edit();
+    this.editor.show();
+    this.editor.area.focus();
+    this.edited(false);
+  }
+
+  /** @param {Shape.GivenText} given */
+  receive({ text, source, title }) {
+    if (source !== "kept") this.draft.borrow(text, title);
+    else this.draft.text ??= text;
+    tab.edited(this.name);
+    this.reopen();
+  }
+
+  edited(isTyping) {
+    this.onEdit(isTyping);
+    tab.edited(this.name);
+    requestAnimationFrame(() => this.describe());
+  }
+
+  describe() {
+    const { text, title, canGoBack } = this.draft;
+    const returns = text?.includes("\r") ? text.match(/\r/g).length : 0;
+    const remarks = [
+      title && `Showing ${title}.`,
+      returns && `The count includes ${counted(returns, "CR")}.`,
+    ];
+    this.status.textContent = remarks.filter(Boolean).join(" ");
+    this.back.hidden = !canGoBack;
+    this.convert.hidden = !returns;
+  }
+}

@@ -1,0 +1,117 @@
+"""Join each Streamlit session to its tab's workspace, and forget visitors who have left.
+
+A reload or a dropped connection starts a new session, which knows nothing of the tab. So the
+session shows a greeting, and the tab answers it with its key and its copy of the choices.
+"""
+
+import asyncio
+import gc
+import os
+import secrets
+import threading
+import time
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+from streamlit.runtime import Runtime
+
+from tokviz import limits
+from tokviz.app.state.workspace import WORKSPACES, Workspace
+
+# Under Streamlit's own two minutes, after which it drops a session but keeps its uploads.
+_SWEEP_SECONDS = 20
+
+
+class Memory(TypedDict):
+    """What a tab keeps of its workspace."""
+
+    key: str
+    choices: dict[str, Any]
+    # The names of what only the server has.
+    tokenizers: list[str]
+    files: list[str]
+    hasUnsaved: bool
+
+
+@dataclass
+class Greeting:
+    session: str
+    token: str = field(default_factory=secrets.token_urlsafe)
+    answered: threading.Event = field(default_factory=threading.Event)
+    workspace_key: str = ""
+    # Whether the page has stopped waiting, and must be run again once it is answered.
+    is_late: bool = False
+
+
+GREETINGS: dict[str, Greeting] = {}
+
+
+def kept_minutes() -> float:
+    return float(os.environ.get("TOKVIZ_KEEP_MINUTES") or limits.KEPT_MINUTES)
+
+
+def memory_of(workspace: Workspace) -> Memory:
+    return {
+        "key": workspace.key,
+        "choices": workspace.to_dict(),
+        "tokenizers": list(workspace.own),
+        "files": workspace.file_names,
+        "hasUnsaved": bool(workspace.unsaved & workspace.own.keys()),
+    }
+
+
+def admit(greeting: Greeting, memory: Memory | None) -> Workspace:
+    """The tab's workspace: the one that it had, or else a new one with its choices."""
+    workspace = WORKSPACES.get(memory["key"]) if memory else None
+    if workspace is None:
+        workspace = Workspace()
+        if memory:
+            workspace.restore(memory["choices"])
+            workspace.losses = [*memory["tokenizers"], *memory["files"]]
+            workspace.lost_tokenizers += memory["tokenizers"]
+            workspace.use_measured = False
+    elif any(map(Runtime.instance().is_active_session, workspace.sessions - {greeting.session})):
+        workspace = workspace.duplicate()
+    workspace.sessions.add(greeting.session)
+    workspace.last_seen = time.monotonic()
+    WORKSPACES[workspace.key] = workspace
+    greeting.workspace_key = workspace.key
+    return workspace
+
+
+def _close(session: str) -> None:
+    runtime = Runtime.instance()
+    runtime.close_session(session)
+    runtime.uploaded_file_mgr.remove_session_files(session)
+
+
+def _sweep() -> bool:
+    """Close the sessions that have lost their tab. Returns whether that left anything to free."""
+    is_active, now = Runtime.instance().is_active_session, time.monotonic()
+    ended = {g.session for g in list(GREETINGS.values()) if not is_active(g.session)}
+    expired = []
+    for workspace in list(WORKSPACES.values()):
+        gone = {session for session in list(workspace.sessions) if not is_active(session)}
+        ended |= gone
+        if workspace.sessions:
+            workspace.last_seen = now
+        else:
+            workspace.shown = None
+        workspace.sessions -= gone
+        if now - workspace.last_seen > 60 * kept_minutes():
+            expired.append(workspace.key)
+    for key in expired:
+        del WORKSPACES[key]
+    for greeting in [g for g in list(GREETINGS.values()) if g.session in ended]:
+        del GREETINGS[greeting.token]
+    for session in ended:
+        _close(session)
+    return bool(ended or expired)
+
+
+async def forget_those_who_left() -> None:
+    while True:
+        await asyncio.sleep(min(_SWEEP_SECONDS, 15 * kept_minutes()))
+        if _sweep():
+            await asyncio.sleep(0.5)  # A closed session's script may still be stopping.
+            gc.collect()  # Tokenizers and sessions are in cycles, and nothing else runs this.

@@ -1,0 +1,125 @@
+"""A request as the token view draws it: where its tokens go, and the prompt by part."""
+
+import numpy as np
+
+from tokviz.analysis.prompts.chats import Chat, ChatComparison
+from tokviz.analysis.prompts.prefixes import SharedPrefix
+from tokviz.columns import Ints
+from tokviz.view.labels import harmless
+from tokviz.view.payloads.blocks import Blocks
+from tokviz.view.payloads.shapes import (
+    Block,
+    Figure,
+    ModelsHead,
+    Note,
+    Order,
+    Part,
+    RequestHead,
+    Run,
+)
+from tokviz.view.payloads.tokens import TokenBlocks
+
+
+class RequestBlocks(TokenBlocks):
+    """One request. With a `prefix`, the second of two, shaded where it repeats the first."""
+
+    def __init__(self, chat: Chat, prefix: SharedPrefix | None = None) -> None:
+        # An estimate has parts, but no tokens to draw.
+        tokens = chat.tokenizer.from_ids([]) if chat.tokens is None else chat.tokens
+        super().__init__(tokens, decoded=tokens.text)
+        self.chat, self._prefix = chat, prefix
+
+    def ids_in_head(self) -> list[int]:
+        return []
+
+    def head(self) -> RequestHead:
+        chat, prefix = self.chat, self._prefix
+        total = f"tokens for {chat.tokenizer.label}"
+        if chat.tokens is None:
+            total += ", estimated"
+        head = RequestHead(
+            kind="request",
+            figures=[Figure(value=chat.count, name=total)],
+            parts=self._parts(),
+            finding="",
+            about=f"This is {chat.format}.",
+            shading="",
+            notices=list(chat.notes),
+            blockCount=self.block_count(),
+        )
+        if prefix:
+            head["figures"] = [
+                Figure(value=prefix.shared_tokens, name="tokens shared from the start"),
+                Figure(value=prefix.chats[0].count, name="in the first"),
+                Figure(value=chat.count, name=f"in the second, for {chat.tokenizer.label}"),
+            ]
+            head["notices"] = list(dict.fromkeys([*prefix.chats[0].notes, *chat.notes]))
+            head["finding"] = harmless(prefix.sentence)
+            head["shading"] = "This is the second request. Coloured tokens are shared."
+            if prefix.shared_tokens < len(self.tokens):
+                head["opensAt"] = self.place_of(prefix.shared_tokens)
+            return head
+        head["figures"].append(Figure(value=chat.overhead, name="from the template"))
+        if chat.training:
+            learned = sum(part.get("learned", 0) for part in head["parts"])
+            head["figures"].append(Figure(value=learned, name="learned from"))
+            head["shading"] = "Coloured tokens are learned from. The others have the label -100."
+        return head
+
+    def _parts(self) -> list[Part]:
+        parts = []
+        for part, row in zip(self.chat.parts, self.chat.rows(), strict=True):
+            preview = harmless(part.preview)
+            drawn = Part(
+                label=harmless(part.label), kind=part.kind, tokens=part.tokens, preview=preview
+            )
+            if self.chat.training:
+                drawn["learned"] = row["learned"]
+            if part.first is not None and len(self.tokens):
+                drawn["place"] = self.place_of(part.first)
+            parts.append(drawn)
+        return parts
+
+    def annotate(self, found: Run, positions: Ints) -> None:
+        chat = self.chat
+        assert chat.token_parts is not None
+        shaded = np.ones(len(positions), bool) if chat.learned is None else chat.learned[positions]
+        if self._prefix:
+            shaded = positions < self._prefix.shared_tokens
+        for index, part in enumerate(chat.token_parts[positions].tolist()):
+            found["notes"].setdefault(index, Note()).update(part=part, shaded=bool(shaded[index]))
+
+
+class ModelsBlocks(Blocks):
+    """One request under several models. It is all head."""
+
+    def __init__(self, comparison: ChatComparison) -> None:
+        self.comparison, self.lanes, self.bounds = comparison, [], np.zeros(1, np.int64)
+
+    def head(self) -> ModelsHead:
+        chats, rows = self.comparison.chats, self.comparison.rows()[:-1]
+        problems = [error.problem for error in self.comparison.failures.values()]
+        notes = [
+            f"{chat.tokenizer.label}: {note}" for chat in chats.values() for note in chat.notes
+        ]
+        return {
+            "kind": "models",
+            "parts": [
+                Part(label=harmless(row["part"]), kind=row["kind"], tokens=0, preview="")
+                for row in rows
+            ],
+            "models": [
+                {
+                    "label": chat.tokenizer.label + (" (estimate)" if chat.tokens is None else ""),
+                    "about": f"This is {chat.format}.",
+                    "total": chat.count,
+                    "tokens": [row[name] or 0 for row in rows],
+                }
+                for name, chat in chats.items()
+            ],
+            "notices": problems + notes,
+            "blockCount": 0,
+        }
+
+    def block(self, index: int, order: Order | None) -> Block:
+        raise IndexError(index)
