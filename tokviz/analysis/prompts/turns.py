@@ -26,12 +26,15 @@ _TOOL = Tool({"name": "f", "description": "F", "parameters": _SCHEMA})
 
 class Edges(NamedTuple):
     # What can come before a turn: the end of a message or a result, then the reply's header.
+    # The last is the header alone.
     openers: list[str]
     # What ends a turn's text, and what ends its calls.
     text_end: str
     call_end: str
     # Whether a turn has no end token but the next turn's first, as with GLM.
     ends_in_next: bool
+    # Whether a reply's header follows the last turn even when none is asked for.
+    always_opens: bool
 
 
 def _shared_start(one: str, other: str) -> str:
@@ -63,12 +66,13 @@ def find_edges(format_: Format, like: Request) -> Edges:
     header = after_user[len(_shared_start(after_user, unanswered)) :]
     text_end = _shared_start(last_text, text).rstrip()
     ends_in_next = not last_text.strip()
+    always_opens = last_text == after_user
     # Harmony ends the last turn with another token than the others.
-    if not text_end and not ends_in_next and (tag := _TAG.match(text.lstrip())):
+    if (always_opens or not text_end) and not ends_in_next and (tag := _TAG.match(text.lstrip())):
         text_end = tag[0]
-    call_tags = _TAG.findall(_shared_start(last_call, call))
+    call_tags = [] if always_opens else _TAG.findall(_shared_start(last_call, call))
     openers = [after_user, after_result.rpartition(_ID)[2], header]
-    return Edges(openers, text_end, call_tags[-1] if call_tags else text_end, ends_in_next)
+    return Edges(openers, text_end, call_tags[-1] if call_tags else text_end, ends_in_next, always_opens)
 
 
 def _after_opener(gap: str, openers: list[str]) -> int | None:
@@ -81,6 +85,9 @@ def _after_opener(gap: str, openers: list[str]) -> int | None:
         if length > longest:
             shared = opener if length == len(opener) else _shared_start(opener, gap[at:])
             longest, end = length, at + len(shared)
+    header = openers[-1]
+    if end is not None and gap.startswith(header, end):
+        return end + len(header)
     return end
 
 
@@ -139,7 +146,7 @@ def assistant_spans(
         start = starts[first] if opened is None else reached + opened
         following = lasts[index] + 1 if is_found else following
         said = anchors[following - 1].end if is_found else start
-        if index == len(messages) - 1:
+        if index == len(messages) - 1 and not edges.always_opens:
             end = max(len(prompt.rstrip()), said)
         else:
             end = _turn_end(prompt, (said, starts[following]), message, edges)

@@ -71,6 +71,8 @@ def _body_of(source: Any) -> Json:
 def _field_for(items: Sequence[Any]) -> str:
     """The field of a body in which a bare list of these would be."""
     for item in items:
+        if hasattr(item, "parts"):
+            return "contents"
         if isinstance(item, dict):
             if "parts" in item:
                 return "contents"

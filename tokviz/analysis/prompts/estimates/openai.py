@@ -19,7 +19,7 @@ _PER_MESSAGE, _PER_NAME, _PER_CALL, _PER_REPLY = 3, 1, 3, 3
 _PER_RESULT = 3
 _PER_CHOSEN_TOOL, _PER_REFUSED_TOOLS = 4, 1
 # The words around the tools, beyond the system message that holds them.
-_AROUND_TOOLS = {"cl100k_base": 5, "o200k_base": 2}
+_AROUND_TOOLS = {"cl100k_base": 5, "o200k_base": 4}
 
 
 def _fields(schema: Json, depth: int) -> str:

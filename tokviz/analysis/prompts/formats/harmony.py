@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -109,10 +110,15 @@ class HarmonyFormat(CodedFormat):
             (i for i, m in enumerate(messages) if m.role not in _INSTRUCTING), len(messages)
         )
         theirs = _opening(request, [text for m in messages[:first] for text in m.texts], notes)
-        for index in range(first, len(messages)):
-            theirs += _turn(messages[index], names.get(index, ""))
+        asked = max((i for i, message in enumerate(messages) if message.role == "user"), default=0)
+        for index, message in enumerate(messages[first:], first):
+            # An example is trained with the reasoning of its last answer only.
+            if not request.reply_header and index < asked:
+                message = replace(message, reasoning=[])
+            theirs += _turn(message, names.get(index, ""))
         conversation = harmony.Conversation.from_messages(theirs)
         if request.reply_header:
             role = harmony.Role.ASSISTANT
             return [self._encoding.render_conversation_for_completion(conversation, role)]
-        return [self._encoding.render_conversation_for_training(conversation)]
+        as_given = harmony.RenderConversationConfig(auto_drop_analysis=False)
+        return [self._encoding.render_conversation_for_training(conversation, as_given)]

@@ -30,7 +30,7 @@ class _Style(NamedTuple):
 def _to_openai(message: Message, style: _Style) -> Json:
     texts = message.texts
     found: Json = {"role": message.role, "content": "\n".join(texts)}
-    if message.role != "tool" and (style.text_as_list or (style.texts_as_list and texts[1:])):
+    if style.text_as_list or (style.texts_as_list and texts[1:] and message.role != "tool"):
         found["content"] = [{"type": "text", "text": text} for text in texts]
     if message.calls:
         found["tool_calls"] = [_call_to_openai(call, style) for call in message.calls]
@@ -118,7 +118,8 @@ class _Variant:
                 request, notes, nine_characters=style.nine_character_ids
             )
         several = [message for message in request.messages if len(message.texts) > 1]
-        if joined := [m for m in several if m.role == "tool" or not style.texts_as_list]:
+        joined = [m for m in several if m.role == "tool" or not style.texts_as_list]
+        if joined and not style.text_as_list:
             notes.append(
                 f"The template takes one text, so the parts of {mapping.in_messages(joined)} are "
                 "joined with a line end."

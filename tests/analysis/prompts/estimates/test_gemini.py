@@ -1,0 +1,71 @@
+"""Counts equal those of the LocalTokenizer in Google's SDK."""
+
+from functools import cache
+from unittest import mock
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tokviz
+from tests.support import file_of, load
+
+pytestmark = pytest.mark.filterwarnings("ignore:The SDK's local tokenizer")
+
+words = st.sampled_from(["Hi", "rain in Zürich", "東京", "42", "<bos>", " a\nb", ""])
+values = st.recursive(
+    words | st.integers(0, 9) | st.none(),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(words, inner, max_size=2),
+    max_leaves=4,
+)
+objects = st.dictionaries(words, values, max_size=3)
+parts = (
+    st.fixed_dictionaries({"text": words}, optional={"thought": st.just(True)})
+    | objects.map(lambda args: {"functionCall": {"name": "get_weather", "args": args}})
+    | objects.map(lambda found: {"functionResponse": {"name": "get_weather", "response": found}})
+)
+contents = st.fixed_dictionaries(
+    {"role": st.sampled_from(["user", "model"]), "parts": st.lists(parts, min_size=1, max_size=3)}
+)
+SCHEMA = {
+    "type": "OBJECT",
+    "title": "Not counted",
+    "required": ["city"],
+    "properties": {
+        "city": {"type": "STRING", "description": "Where", "enum": ["Oslo"], "example": "Bergen"},
+        "days": {"type": "ARRAY", "items": {"type": "STRING", "format": "date-time"}},
+    },
+}
+DECLARATIONS = [
+    {"name": "get_weather", "description": "Forecast", "parameters": SCHEMA, "response": SCHEMA},
+    {"name": "book", "parametersJsonSchema": {"type": "object", "description": "Skipped"}},
+]
+
+
+@cache
+def local_tokenizer():
+    from google.genai.local_tokenizer import LocalTokenizer
+
+    data = file_of("gemma-3").read_bytes()
+    with mock.patch("google.genai._local_tokenizer_loader._load", return_value=data):
+        return LocalTokenizer("gemini-2.5-flash")
+
+
+@settings(max_examples=25)
+@given(turns=st.lists(contents, min_size=1, max_size=4))
+def test_counts_equal_googles(turns):
+    config = {
+        "systemInstruction": {"parts": [{"text": "Be brief."}]},
+        "tools": [{"functionDeclarations": DECLARATIONS}],
+        "generationConfig": {"responseSchema": SCHEMA},
+    }
+    expected = local_tokenizer().count_tokens(turns, config=config).total_tokens
+    chat = tokviz.chat({"model": "models/gemini-2.5-flash", "contents": turns, **config})
+    assert (chat.count, chat.overhead, chat.tokens) == (expected, 0, None)
+    assert "LocalTokenizer" in chat.format and "JSON Schema of book" in " ".join(chat.notes)
+
+
+def test_any_body_can_be_counted_for_gemini():
+    tokenizer = load("gemini-1.5")
+    chat = tokviz.chat([{"role": "user", "content": "Hello there"}], tokenizer)
+    assert chat.count == tokenizer.count("Hello there")

@@ -1,0 +1,48 @@
+"""What two requests share from the start, and the words for where they diverge."""
+
+from os.path import commonprefix
+
+import pytest
+
+import tokviz
+from tests.analysis.prompts.support import PLAIN, TOOLS, user
+from tests.support import load
+
+
+def body(system, tools=TOOLS):
+    return {"messages": [{"role": "system", "content": system}, user("Hi")], "tools": tools}
+
+
+@pytest.mark.parametrize("name", ["qwen-3", "llama-3", "tekken", "o200k_base"])
+@pytest.mark.parametrize(
+    ("first", "second", "words"),
+    [
+        (body("It is 09:14."), body("It is 09:15."), 'the time in the system text: "09:14"'),
+        (body("Today is 2026-03-14."), body("Today is 2026-03-15."), "the date in the system text"),
+        (body("Session ab12cd34ef."), body("Session ab12cd99zz."), "an ID in the system text"),
+        (body("Be very brief."), body("Be  very brief."), "the spacing of the system text"),
+        (body("Be brief."), body("Be kind."), "in the system text"),
+        (body("A"), body("A", TOOLS[::-1]), "the order of the tools"),
+        (body("A"), body("A", TOOLS[:1]), "only one has book_table"),
+    ],
+)
+def test_the_cause_is_said_plainly(name, first, second, words):
+    found = tokviz.shared_prefix(first, second, load(name))
+    assert words in found.sentence
+    if name != "o200k_base":
+        ids = [tokviz.chat(request, load(name)).ids.tolist() for request in (first, second)]
+        assert found.shared_tokens == len(commonprefix(ids))  # noqa: RUF071
+
+
+def test_a_conversation_that_goes_on_shares_all_of_its_start():
+    found = tokviz.shared_prefix(PLAIN[:1], PLAIN[:3])
+    assert found.shared_tokens == found.chats[0].count
+    assert found.parts == (None, "Assistant 2") and "all of the first" in found.sentence
+    assert "all of both" in tokviz.shared_prefix(PLAIN, PLAIN).sentence
+
+
+def test_both_are_counted_for_one_model():
+    first, second = ({"model": model, "messages": PLAIN} for model in ("tekken", "llama-3"))
+    found = tokviz.shared_prefix(first, second)
+    assert {chat.tokenizer.name for chat in found.chats} == {"tekken"}
+    assert "different models" in found.sentence

@@ -1,0 +1,79 @@
+"""The chat and batch commands."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import tokviz
+from tests.cli.test_commands import run
+from tests.support import load
+from tokviz.analysis.prompts.chats import example_request
+from tokviz.cli.prompts import batch, chat
+
+REQUEST = json.loads(example_request())
+
+
+def invoke(command, *arguments, given=None):
+    result = CliRunner().invoke(command, list(map(str, arguments)), given, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.stdout, result.stderr
+
+
+def as_json(command, *arguments, given=None):
+    return json.loads(invoke(command, *arguments, "--format", "json", given=given)[0])
+
+
+def test_the_table_of_parts_comes_before_the_prompt():
+    output, _ = run("chat", "-m", "mistral-v3", given=example_request().encode())
+    order = ["Tool refund", "Call 3: find_order", "Total", "call_7Qm2xK9d", "[AVAILABLE_TOOLS]"]
+    places = list(map(output.index, order))
+    assert places == sorted(places)
+
+
+def test_json_and_csv_are_the_librarys():
+    expected = tokviz.chat(REQUEST, "tekken", training=True).to_dict()
+    body = json.dumps(REQUEST | {"model": "tekken"})
+    assert as_json(chat, "--training", given=body) == expected
+    lines = invoke(chat, "--format", "csv", given=body)[0].splitlines()
+    assert lines[0] == "part,kind,tokens,share,text" and len(lines) == 1 + len(expected["parts"])
+
+
+def test_two_requests(tmp_path):
+    first, second = tmp_path / "a.json", tmp_path / "b.json"
+    first.write_text(example_request(), "utf-16")
+    second.write_text(example_request().replace("09:26", "09:27"), "utf-8-sig")
+    assert as_json(chat, "-i", first, "-i", second)["shared_tokens"] == 28
+    assert "the time in the system text" in invoke(chat, "-i", first, "-i", second)[0]
+    with pytest.raises(tokviz.TokvizError, match="one request, or two"):
+        invoke(chat, "-i", first, "-i", second, "-i", first)
+    second.write_text("{")
+    with pytest.raises(tokviz.TokvizError, match=r"b\.json: .*not valid JSON"):
+        invoke(chat, "-i", first, "-i", second)
+
+
+def test_several_models_with_one_that_fails():
+    output, errors = invoke(chat, "-m", "llama-3", "-m", "nothing", "-m", "tekken", "Hi")
+    assert ["Total", "11", "4"] in [line.split() for line in output.splitlines()]
+    assert errors.startswith("nothing: ")
+
+
+def test_claude_gets_no_guess():
+    body = json.dumps(REQUEST | {"model": "claude-sonnet-4-5"}).encode()
+    _, errors = run("chat", given=body, status=1)
+    assert "no tokenizer for Claude" in errors and "--model llama-3" in errors
+
+
+def test_pairs_keep_to_their_lines(tmp_path):
+    (texts := tmp_path / "texts.txt").write_text("a\n\nc\n")
+    (pairs := tmp_path / "pairs.txt").write_text("x\ny\nz\n")
+    expected = tokviz.batch(["a", "", "c"], load("bert"), pairs=["x", "y", "z"]).to_dict()
+    assert as_json(batch, "-m", "bert", "-i", texts, "--pairs-from", pairs) == expected
+    each = ("--pair", "x", "--pair", "y", "--pair", "z")
+    assert as_json(batch, "-m", "bert", "-i", texts, *each) == expected
+
+
+def test_a_typed_special_token_gets_a_remark():
+    load("bert")
+    assert "--parse-special" in invoke(batch, "-m", "bert", "A [MASK]")[1]
+    assert invoke(batch, "-m", "bert", "A [MASK]", "--parse-special")[1] == ""
