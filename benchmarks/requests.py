@@ -1,0 +1,99 @@
+"""Charging a request's tokens to its parts, against only writing and encoding it once."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import tokviz
+from benchmarks import texts
+from benchmarks.measuring import Row, milliseconds, process, under, within
+from tokviz.analysis.prompts.chats import example_request
+from tokviz.sources.catalog import entries
+from tokviz.sources.catalog_files import fetch
+
+Messages = list[dict[str, Any]]
+
+_SIZES = (200, 2_000)
+_MESSAGE_CHARACTERS = 4_000
+_MOST_TIMES = 5
+_SMOLLM2 = entries()["smollm2"]
+_PEER_PROGRAM = f"""
+import json, sys
+from transformers import AutoTokenizer
+tokenizer = AutoTokenizer.from_pretrained({_SMOLLM2.repo!r}, revision={_SMOLLM2.revision!r})
+messages = json.load(open(sys.argv[1]))
+print(len(tokenizer.apply_chat_template(messages, add_generation_prompt=True)["input_ids"]))
+"""
+
+
+def _conversation(size: int) -> Messages:
+    text = texts.fresh("prose", size * _MESSAGE_CHARACTERS)
+    step = len(text) // size
+    roles = ["system", *["user", "assistant"] * size]
+    return [
+        {"role": roles[index], "content": text[index * step : (index + 1) * step].strip()}
+        for index in range(size)
+    ]
+
+
+def _peers() -> Iterator[tuple[str, str, Callable[[Messages], list[int]]]]:
+    from llama_models.datatypes import RawMessage
+    from llama_models.llama3.chat_format import ChatFormat
+    from llama_models.llama3.tokenizer import Tokenizer
+    from mistral_common.protocol.instruct.request import ChatCompletionRequest
+    from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
+    from transformers import AutoTokenizer
+
+    auto = AutoTokenizer.from_pretrained(_SMOLLM2.repo, revision=_SMOLLM2.revision)
+    auto.model_max_length = sys.maxsize
+    meta = ChatFormat(Tokenizer.get_instance())
+    mistral = MistralTokenizer.from_file(fetch(entries()["tekken"]))
+
+    def by_template(messages: Messages) -> list[int]:
+        return auto.apply_chat_template(messages, add_generation_prompt=True)["input_ids"]
+
+    def by_meta(messages: Messages) -> list[int]:
+        return meta.encode_dialog_prompt([RawMessage(**message) for message in messages]).tokens
+
+    def by_mistral(messages: Messages) -> list[int]:
+        return mistral.encode_chat_completion(ChatCompletionRequest.from_openai(messages)).tokens
+
+    yield "smollm2", "apply_chat_template", by_template
+    yield "llama-3", "llama-models", by_meta
+    yield "tekken", "mistral-common", by_mistral
+
+
+def library() -> Iterator[Row]:
+    example = json.loads(example_request())
+    for name, peer, encode in _peers():
+        tokenizer = tokviz.load(name)
+        times = [milliseconds(tokviz.chat, example, tokenizer)[0] for _ in range(21)]
+        yield under(f"chat: an agent's short request, {name}", sorted(times)[10], 10)
+        for size in _SIZES:
+            messages = _conversation(size)
+            ours, found = milliseconds(tokviz.chat, messages, tokenizer)
+            theirs, expected = milliseconds(encode, messages)
+            if found.ids.tolist() != expected:
+                raise AssertionError(f"tokviz and {peer} give different IDs.")
+            job = f"chat: {size:,} messages of 4 KB, {name}"
+            yield within(job, [ours], peer, [theirs], _MOST_TIMES)
+
+
+def command() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "request.json")
+        for size in _SIZES:
+            path.write_text(json.dumps(_conversation(size)))
+            arguments = ("chat", "-m", "smollm2", "-i", str(path), "--format", "json")
+            ours = process([sys.executable, "-m", "tokviz", *arguments])
+            theirs = process([sys.executable, "-c", _PEER_PROGRAM, path])
+            if json.loads(ours.output)["count"] != int(theirs.output):
+                raise AssertionError("tokviz and transformers give different counts.")
+            job = f"tokviz chat: {size:,} messages of 4 KB"
+            yield within(job, [ours.ms], "a transformers script", [theirs.ms], _MOST_TIMES)
+
+
+GROUPS = (library, command)
