@@ -22,8 +22,8 @@ _MOST_TIMES = 5
 _SMOLLM2 = entries()["smollm2"]
 _PEER_PROGRAM = f"""
 import json, sys
-from transformers import AutoTokenizer
-tokenizer = AutoTokenizer.from_pretrained({_SMOLLM2.repo!r}, revision={_SMOLLM2.revision!r})
+from transformers import TokenizersBackend
+tokenizer = TokenizersBackend.from_pretrained({_SMOLLM2.repo!r}, revision={_SMOLLM2.revision!r})
 messages = json.load(open(sys.argv[1]))
 print(len(tokenizer.apply_chat_template(messages, add_generation_prompt=True)["input_ids"]))
 """
@@ -45,9 +45,10 @@ def _peers() -> Iterator[tuple[str, str, Callable[[Messages], list[int]]]]:
     from llama_models.llama3.tokenizer import Tokenizer
     from mistral_common.protocol.instruct.request import ChatCompletionRequest
     from mistral_common.tokens.tokenizers.mistral import MistralTokenizer
-    from transformers import AutoTokenizer
+    from transformers import TokenizersBackend
 
-    auto = AutoTokenizer.from_pretrained(_SMOLLM2.repo, revision=_SMOLLM2.revision)
+    # AutoTokenizer rebuilds this pipeline without its rule for digits, and so changes IDs.
+    auto = TokenizersBackend.from_pretrained(_SMOLLM2.repo, revision=_SMOLLM2.revision)
     auto.model_max_length = sys.maxsize
     meta = ChatFormat(Tokenizer.get_instance())
     mistral = MistralTokenizer.from_file(fetch(entries()["tekken"]))

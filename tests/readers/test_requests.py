@@ -32,7 +32,10 @@ RESPONSES = {
     "instructions": "Be brief.",
     "tools": [{"type": "function", **NAMED, "parameters": SCHEMA}],
     "input": [
-        {"role": "user", "content": [{"type": "input_text", "text": t} for t in ("Rain", "today?")]},
+        {
+            "role": "user",
+            "content": [{"type": "input_text", "text": t} for t in ("Rain", "today?")],
+        },
         {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "Ask."}]},
         {"role": "assistant", "content": [{"type": "output_text", "text": "Looking."}]},
         {"type": "function_call", "call_id": "c1", "name": "weather", "arguments": ARGUMENTS},
@@ -53,7 +56,10 @@ ANTHROPIC = {
                 {"type": "tool_use", "id": "c1", "name": "weather", "input": {"city": "Zürich"}},
             ],
         },
-        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c1", "content": RESULT}]},
+        {
+            "role": "user",
+            "content": [{"type": "tool_result", "tool_use_id": "c1", "content": RESULT}],
+        },
     ],
 }
 CAPITALS = {"type": "OBJECT", "properties": {"city": {"type": "STRING"}}}
@@ -100,7 +106,10 @@ def test_one_conversation(body):
     "row",
     [
         {"conversations": [{"from": "human", "value": "A"}, {"from": "gpt", "value": "B"}]},
-        {"prompt": [{"role": "user", "content": "A"}], "completion": [{"role": "assistant", "content": "B"}]},
+        {
+            "prompt": [{"role": "user", "content": "A"}],
+            "completion": [{"role": "assistant", "content": "B"}],
+        },
         [{"role": "user", "parts": ["A"]}, {"role": "model", "parts": ["B"]}],
     ],
 )

@@ -55,7 +55,21 @@ AGENT = [
     assistant("Welcome."),
 ]
 
-_WORDS = ["Hi", " the", " user", "assistant", " naïve", "東京", "🪿", "\n", " ", "42", '"', "{", "\\"]
+_WORDS = [
+    "Hi",
+    " the",
+    " user",
+    "assistant",
+    " naïve",
+    "東京",
+    "🪿",
+    "\n",
+    " ",
+    "42",
+    '"',
+    "{",
+    "\\",
+]
 _texts = st.lists(st.sampled_from([*_WORDS, "</s>", "[INST]"]), max_size=6).map(
     lambda words: "".join([*words[:1], "ok", *words[1:]])
 )

@@ -1,18 +1,14 @@
 """Batches equal what transformers makes."""
 
 import json
-import sys
-from functools import cache
-from importlib import import_module
-from unittest.mock import MagicMock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import tokviz
-from tests.support import file_of, load, shared
 from tests.analysis.prompts.support import auto_tokenizer
+from tests.support import file_of, load
 from tokviz.analysis.prompts.batches import rows_of_lines
 
 sentences = st.lists(
@@ -104,7 +100,9 @@ def test_the_pad_token_and_sides_are_the_models_own(tmp_path):
     sides = {"padding_side": "left", "truncation_side": "left"}
     folder = folder_with(tmp_path, "t5", tokenizer_class="T5Tokenizer", pad_token="</s>", **sides)
     texts = ["Hello", "One two three four five six"]
-    theirs = AutoTokenizer.from_pretrained(folder)(texts, padding=True, truncation=True, max_length=5)
+    theirs = AutoTokenizer.from_pretrained(folder)(
+        texts, padding=True, truncation=True, max_length=5
+    )
     ours = tokviz.batch(texts, folder, truncation=5)
     assert ours.input_ids == theirs["input_ids"]
     assert ours.input_ids[0][0] == 1 and ours.padding_side == "left"

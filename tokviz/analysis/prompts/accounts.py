@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.analysis.prompts.drafts import draft_all, token_ranges
+from tokviz.analysis.prompts.drafts import draft_all, token_ranges, within
 from tokviz.analysis.prompts.estimates.base import Estimate, charged_ids
 from tokviz.analysis.prompts.formats.base import Format, succeeded
 from tokviz.analysis.prompts.parts import Place
@@ -32,8 +32,9 @@ def exact_account(
 ) -> Account:
     if request.prefill:
         request = replace(request, reply_header=False)
-    draft = succeeded(draft_all(format_, [request])[0])
-    extents, written = draft.extents(), draft.written
+    written = succeeded(format_.write([request])[0])
+    (draft,) = draft_all(format_, [(request, written)])
+    extents = draft.extents()
     if request.prefill:
         last = Place("texts", len(request.messages) - 1)
         ends = [extent.end for extent in extents if extent.place == last]
@@ -47,7 +48,7 @@ def exact_account(
     # Backwards, so that a token which two parts share is the earlier one's.
     for extent, (first, stop) in reversed(list(zip(extents, ranges, strict=True))):
         owners[first:stop] = index_of[extent.place]
-    learned = draft.learned(tokens, find_edges(format_, request)) if training else None
+    learned = within(tokens, draft.turns(find_edges(format_, request))) if training else None
     return Account(tokens.ids, owners, learned, written.notes, tokens)
 
 

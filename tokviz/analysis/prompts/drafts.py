@@ -40,37 +40,36 @@ class Draft:
         prompt, marked = self.written.text, self.marker.marked
         return list(extents_of(prompt, self.anchors, marked, lambda n: self._outline_gaps.get(n)))
 
-    def learned(self, tokens: Tokenization, edges: Edges) -> Flags:
-        spans = assistant_spans(self.request, self.written, self.anchors, self.marker.marked, edges)
-        learned = np.zeros(len(tokens), bool)
-        for first, stop in token_ranges(tokens, spans):
-            learned[first:stop] = True
-        return learned
+    def turns(self, edges: Edges) -> list[Span]:
+        """The stretches of the prompt that are trained on."""
+        marked = self.marker.marked
+        return list(assistant_spans(self.request, self.written, self.anchors, marked, edges))
 
 
-def token_ranges(tokens: Tokenization, spans: Iterable[Span]) -> Iterable[Span]:
+def token_ranges(tokens: Tokenization, spans: list[Span]) -> Iterable[Span]:
     """For each span of the text, the tokens that have any of its characters."""
-    bounds = np.array(list(spans), tokens.starts.dtype).reshape(-1, 2)
+    bounds = np.array(spans, tokens.starts.dtype).reshape(-1, 2)
     firsts = tokens.ends.searchsorted(bounds[:, 0], side="right")
     return zip(firsts.tolist(), tokens.starts.searchsorted(bounds[:, 1]).tolist(), strict=True)
+
+
+def within(tokens: Tokenization, spans: list[Span]) -> Flags:
+    flags = np.zeros(len(tokens), bool)
+    for first, stop in token_ranges(tokens, spans):
+        flags[first:stop] = True
+    return flags
 
 
 def as_trained(request: Request) -> Request:
     return replace(request, reply_header=False, prefill=False)
 
 
-def draft_all(format_: Format, requests: Sequence[Request]) -> list[Draft | TokvizError]:
-    markers = [Marker(request, parses_results=format_.parses_results) for request in requests]
-    outcomes = format_.write([*requests, *(marker.request for marker in markers)])
-    drafts: list[Draft | TokvizError] = []
-    for request, marker, written, twin in zip(
-        requests, markers, outcomes, outcomes[len(requests) :], strict=False
-    ):
-        if isinstance(written, TokvizError):
-            drafts.append(written)
-        else:
-            anchors = (
-                marker.anchors_in(written.text, twin.text) if isinstance(twin, Written) else []
-            )
-            drafts.append(Draft(format_, request, written, marker, anchors))
+def draft_all(format_: Format, prompts: Sequence[tuple[Request, Written]]) -> list[Draft]:
+    """Find the parts of requests that have been written."""
+    markers = [Marker(request, parses_results=format_.parses_results) for request, _ in prompts]
+    twins = format_.write([marker.request for marker in markers])
+    drafts = []
+    for (request, written), marker, twin in zip(prompts, markers, twins, strict=True):
+        anchors = marker.anchors_in(written.text, twin.text) if isinstance(twin, Written) else []
+        drafts.append(Draft(format_, request, written, marker, anchors))
     return drafts

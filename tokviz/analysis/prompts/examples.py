@@ -1,13 +1,15 @@
 """Many conversations as training examples, without the work of naming their parts."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from tokviz.analysis.prompts.accounts import estimated_account
-from tokviz.analysis.prompts.drafts import Draft, as_trained, draft_all
+from tokviz.analysis.prompts.drafts import Draft, as_trained, draft_all, within
 from tokviz.analysis.prompts.estimates.base import Estimate
-from tokviz.analysis.prompts.formats.base import Format, attempt
+from tokviz.analysis.prompts.formats.base import Format, Span, Written, attempt
+from tokviz.analysis.prompts.layouts import Layout, shape_of
 from tokviz.analysis.prompts.models import target_for
 from tokviz.analysis.prompts.parts import places_in
 from tokviz.analysis.prompts.turns import Edges, find_edges
@@ -20,7 +22,7 @@ from tokviz.readers.requests.bodies import RequestLike, read_request
 from tokviz.readers.requests.conversation import Request
 
 # Written in one go, and so within one limit on a template's time.
-_ROWS_A_CALL = 250
+_ROWS_A_CALL = 500
 
 
 @dataclass(slots=True, eq=False)
@@ -46,8 +48,7 @@ def training_examples(
         return [attempt(partial(_estimated, method, loaded), request) for request in requests]
     read = [request for request in requests if isinstance(request, Request)]
     shares = (read[start : start + _ROWS_A_CALL] for start in range(0, len(read), _ROWS_A_CALL))
-    drafts = [draft for share in in_order(partial(draft_all, method), shares) for draft in share]
-    found = iter(_examples(method, drafts))
+    found = chain.from_iterable(in_order(_Examples(method).of, shares))
     return [next(found) if isinstance(request, Request) else request for request in requests]
 
 
@@ -57,27 +58,58 @@ def _estimated(estimate: Estimate, tokenizer: Tokenizer, request: Request) -> Ex
     return Example(request, None, learned)
 
 
-def _encode(format_: Format, drafts: list[Draft]) -> Sequence[Tokenization | TokvizError]:
-    prompts = [draft.written for draft in drafts]
-    try:
-        return format_.encode(prompts)
-    except TokvizError:
-        return [attempt(lambda one: format_.encode([one])[0], prompt) for prompt in prompts]
+class _Examples:
+    """Keeps what it learns of a format from one share of the rows to the next."""
 
+    def __init__(self, format_: Format) -> None:
+        self._format = format_
+        self._edges: dict[Hashable, Edges] = {}
+        self._layouts: dict[Hashable, Layout] = {}
 
-def _examples(format_: Format, drafts: list[Draft | TokvizError]) -> list[Example | TokvizError]:
-    encoded = iter(_encode(format_, [draft for draft in drafts if isinstance(draft, Draft)]))
-    edges: dict[tuple[bool, str, str], Edges] = {}
-    found: list[Example | TokvizError] = []
-    for draft in drafts:
-        if isinstance(draft, TokvizError):
-            found.append(draft)
-        elif isinstance(tokens := next(encoded), TokvizError):
-            found.append(tokens)
-        else:
-            request = draft.request
-            key = bool(request.tools), request.reasoning_effort, repr(request.options)
-            if key not in edges:
-                edges[key] = find_edges(format_, request)
-            found.append(Example(request, tokens.ids, draft.learned(tokens, edges[key])))
-    return found
+    def of(self, requests: list[Request]) -> list[Example | TokvizError]:
+        outcomes = self._format.write(requests)
+        pairs = zip(requests, outcomes, strict=True)
+        prompts = [(request, found) for request, found in pairs if isinstance(found, Written)]
+        encoded = self._encode([written for _, written in prompts])
+        examples = (
+            tokens
+            if isinstance(tokens, TokvizError)
+            else Example(request, tokens.ids, within(tokens, turns))
+            for (request, _), tokens, turns in zip(
+                prompts, encoded, self._turns(prompts), strict=True
+            )
+        )
+        return [next(examples) if isinstance(found, Written) else found for found in outcomes]
+
+    def _encode(self, prompts: list[Written]) -> Sequence[Tokenization | TokvizError]:
+        try:
+            return self._format.encode(prompts)
+        except TokvizError:
+            return [attempt(lambda one: self._format.encode([one])[0], each) for each in prompts]
+
+    def _turns(self, prompts: list[tuple[Request, Written]]) -> list[list[Span]]:
+        shapes = [shape_of(request) for request, _ in prompts]
+        found: dict[int, list[Span]] = {}
+        new = {shape: i for i, (shape, _) in enumerate(shapes) if shape not in self._layouts}
+        new.pop(None, None)
+        for (shape, index), draft in zip(
+            new.items(), self._drafts(prompts, new.values()), strict=True
+        ):
+            found[index] = self._turns_of(draft)
+            self._layouts[shape] = Layout.of(draft, found[index])
+        for index, ((_, written), (shape, cores)) in enumerate(zip(prompts, shapes, strict=True)):
+            if shape and (turns := self._layouts[shape].turns_in(written.text, cores)) is not None:
+                found.setdefault(index, turns)
+        others = [index for index in range(len(prompts)) if index not in found]
+        found |= zip(others, map(self._turns_of, self._drafts(prompts, others)), strict=True)
+        return [found[index] for index in range(len(prompts))]
+
+    def _drafts(self, prompts: list[tuple[Request, Written]], chosen: Iterable[int]) -> list[Draft]:
+        return draft_all(self._format, [prompts[index] for index in chosen])
+
+    def _turns_of(self, draft: Draft) -> list[Span]:
+        request = draft.request
+        key = bool(request.tools), request.reasoning_effort, repr(request.options)
+        if key not in self._edges:
+            self._edges[key] = find_edges(self._format, request)
+        return draft.turns(self._edges[key])

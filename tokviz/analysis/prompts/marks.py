@@ -20,7 +20,7 @@ _MARK_OR_LIST = re.compile(
     rf'(?:\["(?={_SALT}\d+B)|, "(?={_SALT}\d+E))?{_SALT}(\d{{1,9}})(B", |E"\]|[ben])'
 )
 # Templates look for these in a message and cut it there, so marks stay out of their way.
-_STEERING = re.compile(r"(</?think>|</?tool_response>)")
+STEERING = re.compile(r"(</?think>|</?tool_response>)")
 # How far off a part may be, where the marks changed what the format wrote.
 _DRIFT = 2_000
 
@@ -61,7 +61,7 @@ class Marker:
     def _text(self, text: str, place: Place) -> str:
         """Marks go inside the whitespace, which templates trim."""
         pieces, position = [], 0
-        for index, piece in enumerate(_STEERING.split(text) if "<" in text else [text]):
+        for index, piece in enumerate(STEERING.split(text) if "<" in text else [text]):
             core = piece.strip()
             if index % 2 or not core:
                 pieces.append(piece)

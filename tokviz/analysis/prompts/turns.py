@@ -72,7 +72,9 @@ def find_edges(format_: Format, like: Request) -> Edges:
         text_end = tag[0]
     call_tags = [] if always_opens else _TAG.findall(_shared_start(last_call, call))
     openers = [after_user, after_result.rpartition(_ID)[2], header]
-    return Edges(openers, text_end, call_tags[-1] if call_tags else text_end, ends_in_next, always_opens)
+    return Edges(
+        openers, text_end, call_tags[-1] if call_tags else text_end, ends_in_next, always_opens
+    )
 
 
 def _after_opener(gap: str, openers: list[str]) -> int | None:

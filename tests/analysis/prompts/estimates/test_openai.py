@@ -95,12 +95,19 @@ BILLS = [
         80,
         HI,
         either(
-            fields(**KINDS[0], baz=FLAG), fields(**KINDS[1], qux=NUMBER), fields(**KINDS[2], idk=TEXT)
+            fields(**KINDS[0], baz=FLAG),
+            fields(**KINDS[1], qux=NUMBER),
+            fields(**KINDS[2], idk=TEXT),
         ),
         None,
     ),
     (106, HELLO, [function("get_recipe", None, RECIPE)], None),
-    (46, HELLO, [function("function", "description", fields(quality=fields(pros=about(TEXTS, "Why"))))], None),
+    (
+        46,
+        HELLO,
+        [function("function", "description", fields(quality=fields(pros=about(TEXTS, "Why"))))],
+        None,
+    ),
     (96, HELLO, [function("function", "desctiption1", DESCRIBED)], None),
 ]
 
@@ -121,7 +128,9 @@ def test_the_cookbooks_tool_example(model, billed):
         location=about(TEXT, "The city and state, e.g. San Francisco, CA"),
         unit=about(unit, "The unit of temperature to return"),
     )
-    tool = function("get_current_weather", "Get the current weather in a given location", parameters)
+    tool = function(
+        "get_current_weather", "Get the current weather in a given location", parameters
+    )
     messages = [
         system("You are a helpful assistant that can answer to questions about the weather."),
         user("What's the weather like in San Francisco?"),

@@ -86,7 +86,10 @@ def test_mistrals_early_versions_under_any_name(version, tmp_path):
     shutil.copy(mistral_file(version), tmp_path / "tokenizer.model")
     chat = tokviz.chat(PLAIN, tmp_path / "tokenizer.model", training=True)
     assert chat.ids.tolist() == mistral_ids(mistral_file(version), PLAIN, mode="finetuning")
-    assert learned_text(chat).split("</s>")[:2] in (["In Japan.", " Welcome."], ["In Japan.", "Welcome."])
+    assert learned_text(chat).split("</s>")[:2] in (
+        ["In Japan.", " Welcome."],
+        ["In Japan.", "Welcome."],
+    )
 
 
 def test_a_recent_tekken_as_an_upload(tmp_path):

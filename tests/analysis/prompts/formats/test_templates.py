@@ -123,7 +123,9 @@ def test_a_template_that_writes_bos_gets_one(tmp_path):
 
 
 def test_a_live_tokenizer_brings_its_template():
-    assert tokviz.chat(PLAIN, auto_tokenizer("smollm2")).count == tokviz.chat(PLAIN, "smollm2").count
+    assert (
+        tokviz.chat(PLAIN, auto_tokenizer("smollm2")).count == tokviz.chat(PLAIN, "smollm2").count
+    )
 
 
 def test_parts_are_found_where_a_template_acts_on_the_text():
@@ -140,7 +142,10 @@ def test_parts_are_found_where_a_template_acts_on_the_text():
 @pytest.mark.parametrize(
     ("template", "message"),
     [
-        ("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}", "seconds"),
+        (
+            "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
+            "seconds",
+        ),
         ("{% for a in range(99999) %}{{ 'x' * 99999 }}{% endfor %}", "limit of 50 MB"),
         ("{% set x = 'x' * (messages|length * 10**11) %}", "limit of 50 MB"),
         ("{{ 9 ** (9 ** 99) }}", "seconds"),
