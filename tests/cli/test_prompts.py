@@ -60,7 +60,7 @@ def test_several_models_with_one_that_fails():
 
 def test_claude_gets_no_guess():
     body = json.dumps(REQUEST | {"model": "claude-sonnet-4-5"}).encode()
-    _, errors = run("chat", given=body, status=1)
+    _, errors = run("chat", given=body, status=2)
     assert "no tokenizer for Claude" in errors and "--model llama-3" in errors
 
 

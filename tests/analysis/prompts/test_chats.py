@@ -8,7 +8,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tokviz
-from tests.analysis.prompts.support import *
+from tests.analysis.prompts.support import (
+    AGENT,
+    PLAIN,
+    assistant,
+    auto_tokenizer,
+    check_parts,
+    conversations,
+    learned_text,
+    text_of,
+    trl_templates,
+    user,
+    with_template,
+)
 from tests.support import load
 from tokviz.analysis.prompts.chats import compare_chats, example_request
 from tokviz.analysis.prompts.examples import training_examples
@@ -52,7 +64,7 @@ def test_reasoning_that_the_template_drops_is_named():
     ]
     chat = tokviz.chat(messages, load("qwen-3"), training=True)
     assert text_of(chat, "Assistant 2") == "B." and text_of(chat, "Reasoning 6").strip() == "Third."
-    assert chat.notes == ["Not counted, since this format leaves it out: Reasoning 4."]
+    assert chat.notes[0].endswith("leaves it out: some of Assistant 2 and Reasoning 4.")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Charge each of a request's tokens to one of its parts."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ class Account(NamedTuple):
     learned: Flags | None
     notes: list[str]
     tokens: Tokenization | None = None
+    # The indices of the places of which the prompt lacks something.
+    incomplete: Container[int] = ()
 
 
 def exact_account(
@@ -49,7 +52,8 @@ def exact_account(
     for extent, (first, stop) in reversed(list(zip(extents, ranges, strict=True))):
         owners[first:stop] = index_of[extent.place]
     learned = within(tokens, draft.turns(find_edges(format_, request))) if training else None
-    return Account(tokens.ids, owners, learned, written.notes, tokens)
+    incomplete = {index_of[place] for place in draft.incomplete()}
+    return Account(tokens.ids, owners, learned, written.notes, tokens, incomplete)
 
 
 def estimated_account(

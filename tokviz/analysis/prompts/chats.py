@@ -18,7 +18,7 @@ from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.display import Displayable
 from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
-from tokviz.readers.requests.bodies import RequestLike, parse_request, read_request
+from tokviz.readers.requests.bodies import RequestLike, read_request
 from tokviz.readers.requests.conversation import Request
 
 if TYPE_CHECKING:
@@ -200,8 +200,3 @@ def compare_chats(
 def example_request() -> str:
     """A small agent's request, in JSON."""
     return Path(__file__).with_name("example_request.json").read_text("utf-8")
-
-
-def parse_messages(source: str) -> list[dict[str, Any]]:
-    messages = parse_request(source).messages
-    return [{"role": message.role, "content": "".join(message.texts)} for message in messages]

@@ -10,6 +10,7 @@ import numpy as np
 from tokviz.analysis.prompts.extents import Extent, extents_of
 from tokviz.analysis.prompts.formats.base import Format, Span, Written
 from tokviz.analysis.prompts.marks import Anchor, Marker
+from tokviz.analysis.prompts.parts import Place
 from tokviz.analysis.prompts.turns import Edges, assistant_spans
 from tokviz.columns import Flags
 from tokviz.core.tokenizer import Tokenization
@@ -39,6 +40,11 @@ class Draft:
     def extents(self) -> list[Extent]:
         prompt, marked = self.written.text, self.marker.marked
         return list(extents_of(prompt, self.anchors, marked, lambda n: self._outline_gaps.get(n)))
+
+    def incomplete(self) -> set[Place]:
+        """The parts of which the prompt lacks something."""
+        found = {anchor.number for anchor in self.anchors}
+        return {each.place for number, each in enumerate(self.marker.marked) if number not in found}
 
     def turns(self, edges: Edges) -> list[Span]:
         """The stretches of the prompt that are trained on."""
@@ -70,6 +76,9 @@ def draft_all(format_: Format, prompts: Sequence[tuple[Request, Written]]) -> li
     twins = format_.write([marker.request for marker in markers])
     drafts = []
     for (request, written), marker, twin in zip(prompts, markers, twins, strict=True):
-        anchors = marker.anchors_in(written.text, twin.text) if isinstance(twin, Written) else []
+        if isinstance(twin, Written):
+            anchors = marker.anchors_in(written.text, twin.text)
+        else:
+            anchors = marker.search_in(written.text)
         drafts.append(Draft(format_, request, written, marker, anchors))
     return drafts

@@ -16,7 +16,7 @@ from tokviz.readers.requests.conversation import Request
 
 
 def shape_of(request: Request) -> tuple[Hashable, list[str]]:
-    """All of a request but its texts, and those. The shape is None unless each message is a text."""
+    """All of a request but its texts, and those. None unless each message is one text."""
     if request.tools or request.options or request.reasoning_effort:
         return None, []
     shape: list[Hashable] = []

@@ -139,6 +139,18 @@ class Marker:
                 named.add(anchor.number)
         return found
 
+    def search_in(self, prompt: str) -> list[Anchor]:
+        """A last resort, for a format that refuses the twin: look for the texts in their order."""
+        found, position = [], 0
+        for number, (place, text, _) in enumerate(self.marked):
+            is_first = number == 0 or self.marked[number - 1][:2] != (place, text)
+            if place.field != "tools" and is_first:
+                start = prompt.find(text.strip(), position)
+                if start >= 0:
+                    position = start + len(text.strip())
+                    found.append(Anchor(start, position, number, place.field == "calls"))
+        return found
+
 
 def _carried_over(anchors: list[Anchor], unmarked: str, prompt: str) -> list[Anchor]:
     """For a template that acts on what a text says, so that marks changed its output."""

@@ -49,7 +49,8 @@ SCHEMA = Place("schema")
 
 def places_in(request: Request) -> list[Place]:
     """Every part: the opening system text, the tools, the conversation, then the template."""
-    opening, rest = [], []
+    opening: list[Place] = []
+    rest: list[Place] = []
     for index, message in enumerate(request.messages):
         places = rest if rest or _ROLE_KINDS.get(message.role) != "system" else opening
         if any(message.reasoning):

@@ -13,11 +13,12 @@ from tokviz.readers.requests.conversation import Request, listed
 
 def remarks(request: Request, account: Account, parts: list[Part]) -> Iterator[str]:
     messages = request.messages
-    left_out = [
-        part.label
-        for part in parts
-        if not part.tokens and (part.preview or part.kind in ("tool", "call", "schema"))
-    ]
+    left_out = []
+    for index, part in enumerate(parts):
+        if not part.tokens and (part.preview or part.kind in ("tool", "call", "schema")):
+            left_out.append(part.label)
+        elif index in account.incomplete:
+            left_out.append(f"some of {part.label}")
     if left_out:
         subject = "this estimate" if account.tokens is None else "this format"
         yield f"Not counted, since {subject} leaves it out: {listed(left_out)}."

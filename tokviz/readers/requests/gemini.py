@@ -93,7 +93,9 @@ def _read_content(reading: Reading, content: Json, role: str) -> None:
 
 def _read_tool(reading: Reading, tool: Json) -> None:
     for declaration in map(_snake_case, reading.objects(tool, "function_declarations")):
-        function = {key: declaration[key] for key in ("name", "description") if key in declaration}
+        function: Json = {
+            key: declaration[key] for key in ("name", "description") if key in declaration
+        }
         for key in ("parameters", "response"):
             if schema := reading.get(declaration, key, dict):
                 function[key] = _json_schema(schema)

@@ -145,3 +145,11 @@ def test_a_calls_wrapper_and_id_are_not_billed():
     made = {"id": "call_9xK2mQ7pLw3e", "type": "function", "function": older[0]["function_call"]}
     newer = [assistant(None, tool_calls=[made]), result("Done", made["id"])]
     assert tokviz.chat(newer, load("gpt-4")).count == tokviz.chat(older, load("gpt-4")).count
+
+
+def test_a_bill_for_a_call_and_its_result():
+    """Reported by a user of forestwanglin/openai-java."""
+    arguments = '{\n  "location": "Boston, MA"\n}'
+    made = {"id": "call_1", "function": {"name": "get_current_weather", "arguments": arguments}}
+    messages = [assistant(None, tool_calls=[made]), result("29 degree celcius", "call_1")]
+    assert tokviz.chat(messages, load("gpt-4")).count == 35

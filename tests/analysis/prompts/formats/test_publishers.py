@@ -12,7 +12,21 @@ import pytest
 from hypothesis import given, settings
 
 import tokviz
-from tests.analysis.prompts.support import *
+from tests.analysis.prompts.support import (
+    AGENT,
+    PLAIN,
+    TOOLS,
+    assistant,
+    auto_tokenizer,
+    call,
+    check_parts,
+    conversations,
+    learned_text,
+    result,
+    text_of,
+    user,
+    with_objects,
+)
 from tests.support import file_of, load
 from tokviz.loading import load_files
 

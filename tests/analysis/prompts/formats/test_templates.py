@@ -1,14 +1,28 @@
 """Real models' templates, from the trl package, and templates that misbehave."""
 
 import re
+from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import pytest
 
 import tokviz
-from tests.analysis.prompts.support import *
-from tests.support import load
+from tests.analysis.prompts.support import (
+    AGENT,
+    PLAIN,
+    SPECIAL_TOKENS,
+    TOOLS,
+    auto_tokenizer,
+    check_parts,
+    learned_text,
+    text_of,
+    trl_templates,
+    user,
+    with_objects,
+    with_template,
+)
+from tests.support import load, shared
 from tokviz import limits
 from tokviz.analysis.prompts.formats.choice import prompt_text
 
@@ -41,6 +55,7 @@ def transformers_texts(source, body):
             m | {"content": [{"type": "text", "text": m["content"]}] if m["content"] else []}
             for m in parsed
         ],
+        [m | {"content": [{"type": "text", "text": m["content"]}]} for m in parsed],
         body["messages"],
         [m | {"content": m["content"] or None} for m in body["messages"]],
     ]
@@ -161,3 +176,44 @@ def test_a_bad_template_is_stopped_on_any_thread(template, message, monkeypatch)
         pool.submit(tokviz.chat, PLAIN, with_template(template)).result()
     monkeypatch.undo()
     assert prompt_text(with_template("{{ messages[0].content }}"), PLAIN) == PLAIN[0]["content"]
+
+
+def test_parts_are_found_where_a_template_refuses_marks():
+    template = (
+        "{% for m in messages %}{% if m.content|length > 13 %}{{ raise_exception('Long') }}"
+        "{% endif %}<{{ m.role }}>{{ m.content }}{% endfor %}"
+    )
+    chat = tokviz.chat(PLAIN, with_template(template))
+    check_parts(chat)
+    assert all(part.tokens for part in chat.parts)
+
+
+@pytest.mark.parametrize("name", ["gemma3", "qwen3", "qwen3_vl", "llama3_1", "smolvlm"])
+def test_several_text_parts_all_arrive(name):
+    messages = [
+        {"role": role, "content": [{"type": "text", "text": f"{role}{n}"} for n in (1, 2)]}
+        for role in ("system", "user", "assistant")
+    ]
+    prompt = prompt_text(with_template(trl_templates()[name]), messages)
+    assert (
+        all(f"{m['role']}{n}" in prompt for m in messages for n in (1, 2)) and "type" not in prompt
+    )
+
+
+def test_a_subclass_of_dict_reaches_the_template():
+    tools = [{"type": "function", "function": OrderedDict(name="f")}]
+    tokenizer = with_template("{{ tools[0].function.name }}")
+    assert prompt_text(tokenizer, {"messages": PLAIN, "tools": tools}) == "f"
+
+
+def test_a_gguf_files_template():
+    from transformers.utils.chat_template_utils import render_jinja_template
+
+    tokenizer = tokviz.load(shared("gguf/phi-3.gguf"))
+    settings = tokenizer.origin.settings
+    (expected,), _ = render_jinja_template(
+        [PLAIN], chat_template=settings.chat_template, **settings.special_tokens
+    )
+    chat = tokviz.chat(PLAIN, tokenizer, training=True)
+    assert chat.tokens.text == expected and chat.ids[0] == 1
+    assert "".join(learned_text(chat).split()).startswith("InJapan.<|end|>Welcome.<|end|>")

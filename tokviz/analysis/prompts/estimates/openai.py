@@ -100,9 +100,7 @@ def _charges(around_tools: int, request: Request, notes: list[str]) -> Iterator[
             yield Charge(TEMPLATE, _PER_CALL)
             yield from (Charge(Place("calls", index, item), t) for t in (call.name, call.arguments))
     if any(len(message.calls) > 1 for message in messages):
-        notes.append(
-            "No bill is published for parallel calls. Each counts as a message of its own."
-        )
+        notes.append("OpenAI doesn't say how parallel calls are billed. Each counts as a message.")
     if request.reply_header:
         yield Charge(TEMPLATE, _PER_REPLY)
         if request.chosen_tool:

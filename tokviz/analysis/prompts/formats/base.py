@@ -35,7 +35,8 @@ def attempt(work: Callable[[Given], Made], given: Given | TokvizError) -> Made |
     try:
         return work(given)
     except TokvizError as error:
-        return error
+        # Without its traceback, which would keep every frame's request alive.
+        return TokvizError(error.problem, error.remedy)
 
 
 def succeeded(outcome: Made | TokvizError) -> Made:

@@ -29,8 +29,17 @@ def _packaged_copy(tokenizer: Tokenizer) -> Path | None:
     return next((path for path in _packaged_files() if sha256_of(path) == origin.sha256), None)
 
 
+def _named_file(tokenizer: Tokenizer) -> str | None:
+    """The tokenizer's file, or the one beside its tokenizer.json, if it is named as Mistral's."""
+    origin = tokenizer.origin
+    names = [origin.file_name]
+    if origin.file_name == "tokenizer.json" and "[INST]" in tokenizer.engine.specials:
+        names = origin.settings.files.names()
+    return next((name for name in names if fullmatch(_FILE_NAME, name)), None)
+
+
 def is_mistrals(tokenizer: Tokenizer) -> bool:
-    if fullmatch(_FILE_NAME, tokenizer.origin.file_name):
+    if _named_file(tokenizer):
         return True
     return "</s>" in tokenizer.engine.specials and _packaged_copy(tokenizer) is not None
 
@@ -42,14 +51,17 @@ def _load(tokenizer: Tokenizer) -> Any:
     origin = tokenizer.origin
     # This mode takes a conversation that ends in any role. The modes' IDs are the same.
     mode = ValidationMode.agnostic
-    if origin.path and fullmatch(_FILE_NAME, origin.path.name):
-        return MistralTokenizer.from_file(origin.path, mode)
-    if packaged := _packaged_copy(tokenizer):
-        return MistralTokenizer.from_file(packaged, mode)
-    # An upload is in memory, and mistral-common reads only files.
+    name = _named_file(tokenizer) or origin.file_name
+    is_own = name == origin.file_name
+    path = origin.path if is_own else origin.settings.files.path(name)
+    if not (path and fullmatch(_FILE_NAME, path.name)):
+        path = _packaged_copy(tokenizer)
+    if path:
+        return MistralTokenizer.from_file(path, mode)
+    # mistral-common reads only files, and only under these names. An upload is in memory.
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, Path(origin.file_name).name)
-        path.write_bytes(origin.read_file() or b"")
+        path = Path(folder, Path(name).name)
+        path.write_bytes((origin.read_file() if is_own else origin.settings.raw(name)) or b"")
         return MistralTokenizer.from_file(path, mode)
 
 
@@ -77,7 +89,7 @@ class MistralFormat(CodedFormat):
                 "This format takes text or calls in a message, never both, so it gets only the "
                 f"calls of {mapping.in_messages(both)}."
             )
-        settings = {}
+        settings: Json = {}
         if self._version >= 15 and request.reasoning_effort:
             settings["reasoning_effort"] = request.reasoning_effort
         theirs = ChatCompletionRequest.from_openai(

@@ -1,6 +1,7 @@
 """Run a chat template within limits on its time and output, from any thread."""
 
 import atexit
+import json
 import os
 import subprocess
 import sys
@@ -12,12 +13,15 @@ from tokviz.analysis.prompts.formats import template_worker
 from tokviz.analysis.prompts.formats.base import Span
 from tokviz.errors import TokvizError, reported_as
 from tokviz.readers.requests.conversation import Json
+from tokviz.readers.requests.reading import as_json
 
 _KEPT_WORKERS = 3
 
 
-class TemplateLimitError(TokvizError):
-    """The template is at fault, rather than one request."""
+def out_of_time() -> TokvizError:
+    return TokvizError(
+        f"The chat template was stopped at the limit of {limits.TEMPLATE_SECONDS:g} seconds."
+    )
 
 
 class _Worker:
@@ -42,13 +46,8 @@ class _Worker:
         try:
             template_worker.send(self.requests, (limits.TEMPLATE_SECONDS, *job))
             return template_worker.receive(self.replies)
-        except ValueError as error:
-            raise TokvizError("The request holds something that isn't JSON.") from error
         except (EOFError, OSError):
-            raise TemplateLimitError(
-                "The chat template was stopped at the limit of "
-                f"{limits.TEMPLATE_SECONDS:g} seconds."
-            ) from None
+            raise out_of_time() from None
 
     def stop(self) -> None:
         self.process.kill()
@@ -88,12 +87,8 @@ def _ask(source: str | bytes, rows: list[Json]) -> list[Any]:
         _idle.append(worker)
     else:
         worker.stop()
-    if None in answer:
-        raise TemplateLimitError(
-            "The chat template's output is over the limit of "
-            f"{limits.TEMPLATE_OUTPUT_BYTES / limits.MEGABYTE:g} MB."
-        )
-    return answer
+    limit = f"{limits.TEMPLATE_OUTPUT_BYTES / limits.MEGABYTE:g} MB"
+    return [each or f"Its output is over the limit of {limit}" for each in answer]
 
 
 class Template:
@@ -104,4 +99,8 @@ class Template:
 
     def render(self, rows: list[Json]) -> list[tuple[str, list[Span]] | str]:
         """For each set of variables, the text and its generated spans, or the reason it failed."""
-        return _ask(self._code, rows)
+        try:
+            return _ask(self._code, rows)
+        except ValueError:
+            # marshal takes no subclass of str or dict, such as an enum or an OrderedDict.
+            return _ask(self._code, json.loads(as_json(rows)))

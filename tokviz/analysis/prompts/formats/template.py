@@ -1,13 +1,15 @@
 """A model's own chat template, run as transformers runs it."""
 
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Container, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
+from tokviz import limits
 from tokviz.analysis.prompts.formats import mapping
-from tokviz.analysis.prompts.formats.base import Format, Written
-from tokviz.analysis.prompts.formats.sandbox import Template
+from tokviz.analysis.prompts.formats.base import Format, Written, attempt
+from tokviz.analysis.prompts.formats.sandbox import Template, out_of_time
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.readers.requests.conversation import Call, Json, Message, Request, Tool
@@ -18,9 +20,9 @@ _ABSENT = object()
 class _Style(NamedTuple):
     """The shape in which one template wants messages. No standard says, so it is tried out."""
 
-    # Whether one text goes in as a list of parts, and whether several do.
+    # Whether one text goes in as a list of parts, and whose several texts do.
     text_as_list: bool = False
-    texts_as_list: bool = False
+    roles_with_parts: Container[str] = ()
     arguments_as_text: bool = False
     # The content of a message that has only calls.
     no_content: Any = ""
@@ -30,7 +32,7 @@ class _Style(NamedTuple):
 def _to_openai(message: Message, style: _Style) -> Json:
     texts = message.texts
     found: Json = {"role": message.role, "content": "\n".join(texts)}
-    if style.text_as_list or (style.texts_as_list and texts[1:] and message.role != "tool"):
+    if style.text_as_list or (texts[1:] and message.role in style.roles_with_parts):
         found["content"] = [{"type": "text", "text": text} for text in texts]
     if message.calls:
         found["tool_calls"] = [_call_to_openai(call, style) for call in message.calls]
@@ -62,10 +64,13 @@ class _Variant:
         self.template = Template(source)
         self._has_developer = bool(re.search("""["']developer["']""", source))
         self._reads_ids = bool(re.search(r"""\.id\b|["']id["']|tool_call_id""", source))
+        self._probing_ends = time.monotonic() + limits.TEMPLATE_SECONDS
         self._style = self._call_style(self._text_style())
 
     def _shows(self, messages: list[Message], style: _Style, tools: Sequence[Tool] = ()) -> bool:
         """Whether the template takes these, and writes their two probing words as plain text."""
+        if time.monotonic() > self._probing_ends:
+            raise out_of_time()
         (outcome,) = self.template.render([self._variables(Request(messages, [*tools]), style)])
         text = "" if isinstance(outcome, str) else outcome[0]
         return (
@@ -73,10 +78,17 @@ class _Variant:
         )
 
     def _text_style(self) -> _Style:
-        plain = [Message("user", ["PROBE1 PROBE2"])]
-        parts = [Message("user", ["PROBE1", "PROBE2"])]
-        takes_lists = self._shows(parts, _Style(texts_as_list=True))
-        return _Style(takes_lists and not self._shows(plain, _Style()), takes_lists)
+        asked, parts = Message("user", ["Hi"]), ["PROBE1", "PROBE2"]
+        probes = {
+            "system": [Message("system", parts), asked],
+            "user": [Message("user", parts)],
+            "assistant": [asked, Message("assistant", parts), asked],
+        }
+        roles = {
+            role for role, probe in probes.items() if self._shows(probe, _Style(False, {role}))
+        }
+        needs_lists = "user" in roles and not self._shows(probes["user"], _Style())
+        return _Style(needs_lists, roles)
 
     def _call_style(self, style: _Style) -> _Style:
         schema = {"type": "object", "properties": {"a": {"type": "string", "description": "A"}}}
@@ -117,8 +129,9 @@ class _Variant:
             request = mapping.with_call_ids(
                 request, notes, nine_characters=style.nine_character_ids
             )
-        several = [message for message in request.messages if len(message.texts) > 1]
-        joined = [m for m in several if m.role == "tool" or not style.texts_as_list]
+        joined = [
+            m for m in request.messages if m.texts[1:] and m.role not in style.roles_with_parts
+        ]
         if joined and not style.text_as_list:
             notes.append(
                 f"The template takes one text, so the parts of {mapping.in_messages(joined)} are "
@@ -133,7 +146,7 @@ class TemplateFormat(Format):
     def __init__(self, tokenizer: Tokenizer) -> None:
         super().__init__(tokenizer)
         self._sources = tokenizer.origin.settings.chat_templates
-        self._variants: dict[str, _Variant] = {}
+        self._variants: dict[str, _Variant | TokvizError] = {}
 
     def _variant(self, name: str) -> _Variant:
         if name not in self._sources:
@@ -143,8 +156,13 @@ class TemplateFormat(Format):
             )
         if name not in self._variants:
             special_tokens = self.tokenizer.origin.settings.special_tokens
-            self._variants[name] = _Variant(self._sources[name], special_tokens)
-        return self._variants[name]
+            # A failure is kept too, or a template that loops would run again for every request.
+            self._variants[name] = attempt(
+                lambda source: _Variant(source, special_tokens), self._sources[name]
+            )
+        if isinstance(found := self._variants[name], TokvizError):
+            raise TokvizError(found.problem)
+        return found
 
     def write(self, requests: Sequence[Request]) -> list[Written | TokvizError]:
         has_second = "tool_use" in self._sources

@@ -7,6 +7,8 @@ or filling the memory, and only a process can be stopped in the middle of that.
 import faulthandler
 import marshal
 import sys
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
@@ -79,14 +81,33 @@ def _outcome(work: Any, *arguments: Any) -> Any:
         return str(error)[:1000] or type(error).__name__
 
 
-def _answer(environment: Any, source: str | bytes, rows: list[Any], most_bytes: int) -> list[Any]:
+def _answers(
+    environment: Any, source: str | bytes, rows: list[Any], most_bytes: int
+) -> Iterator[Any]:
     """Compile a template's source, or render its code. The caller keeps that, and this nothing."""
     if isinstance(source, str):
-        return [_outcome(lambda: marshal.dumps(environment.compile(source)))]
+        yield _outcome(lambda: marshal.dumps(environment.compile(source)))
+        return
     template = environment.template_class.from_code(
         environment, marshal.loads(source), dict(environment.globals)
     )
-    return [_outcome(_render, template, variables, most_bytes) for variables in rows]
+    for variables in rows:
+        yield _outcome(_render, template, variables, most_bytes)
+
+
+def _in_time(answers: Iterator[Any], seconds: float) -> list[Any]:
+    """End the process if one answer takes longer than `seconds`."""
+    # This timer runs outside the interpreter, so it also ends one long multiplication.
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    found, set_at = [], time.monotonic()
+    for answer in answers:
+        found.append(answer)
+        # Setting it takes as long as a short rendering.
+        if time.monotonic() - set_at > seconds / 100:
+            faulthandler.dump_traceback_later(seconds, exit=True)
+            set_at = time.monotonic()
+    faulthandler.cancel_dump_traceback_later()
+    return found
 
 
 def main() -> None:
@@ -102,12 +123,8 @@ def main() -> None:
     with suppress(EOFError):
         while True:
             seconds, *job = receive(requests)
-            # This timer runs outside the interpreter, so it also ends one long multiplication.
-            faulthandler.dump_traceback_later(seconds, exit=True)
-            answer = _answer(environment, *job)
-            faulthandler.cancel_dump_traceback_later()
-            send(replies, answer)
-            del job, answer
+            send(replies, _in_time(_answers(environment, *job), seconds))
+            del job
 
 
 if __name__ == "__main__":
