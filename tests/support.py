@@ -43,7 +43,7 @@ AWKWARD = [
     *("a\u200bb\u200e", "", "   ", "</script>", "<b>", "$x$", "**x**", "=1+1", "\x1b[31m"),
     *("▁", "a▁b", "Ġ", "\ufeffa", "\ufffd"),
 ]
-_FRAGMENTS = [
+FRAGMENTS = [
     *AWKWARD,
     *(" ", " ", " ", "  ", "\n", "\n\n", "\r\n", "\t", ",", ".", "。", "，", "'s", "'LL", "\xa0"),
     *("\n ", "\n    ", "\n  x", ":\n\n  /", " \n", "\r\n  a"),
@@ -51,7 +51,7 @@ _FRAGMENTS = [
     *("名前", "ภาษาไทย", "नमस्ते", "привет", "<s>", "</s>", "<bos>", "[CLS]", "[UNK]", "<unk>"),
     *("<|endoftext|>", "<|im_start|>", "<mask>", "<table>", "<think>", "[INST]", "##", "\u0600"),
 ]
-texts = st.lists(st.sampled_from(_FRAGMENTS) | st.text(max_size=3), max_size=40).map("".join)
+texts = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=3), max_size=40).map("".join)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import numpy as np
 
 from tokviz import limits
 from tokviz.columns import ByteColumn, Ints
-from tokviz.engines.base import SPACE_MARK, UNASSIGNED, Engine, Entries, Kind, Located, any_of
+from tokviz.engines.base import SPACE_MARK, UNASSIGNED, Engine, Entries, Kind, Located
 from tokviz.engines.mechanics import Mechanics, Word
 from tokviz.engines.seams import WHITESPACE, Seams, find_seams
 
@@ -39,7 +39,10 @@ class Stretch(NamedTuple):
 def _finder(spellings: Iterable[str]) -> re.Pattern[str]:
     """Grouped by first character, since a vocabulary can reserve thousands."""
     groups = groupby(sorted(spellings), key=lambda spelling: spelling[0])
-    options = (f"{re.escape(first)}(?:{any_of(s[1:] for s in group)})" for first, group in groups)
+    options = []
+    for first, group in groups:
+        rests = sorted((spelling[1:] for spelling in group), key=len, reverse=True)
+        options.append(f"{re.escape(first)}(?:{'|'.join(map(re.escape, rests))})")
     return re.compile("|".join(options) or "(?!)")
 
 

@@ -1,14 +1,19 @@
 """llama.cpp's three sorts of BPE: by scores, by merges of bytes, and Gemma 4's."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+from tokenizers.pre_tokenizers import ByteLevel
+
+from tokviz.columns import Ints, offsets_of
 from tokviz.engines.added import Stretch
-from tokviz.engines.base import SPACE_MARK, Engine
+from tokviz.engines.base import SPACE_MARK, Engine, Located
 from tokviz.engines.gguf.engine import GgufEngine, from_parts
 from tokviz.engines.gguf.families import FAMILIES
 from tokviz.engines.gguf.vocabulary import GgufVocabulary
+from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.seams import SEPARATORS, Seams, find_seams
 
 _LINE_FEEDS = re.compile("\n+")
@@ -49,12 +54,35 @@ def _merging_model(vocabulary: GgufVocabulary) -> dict[str, Any]:
 class ByteBpe(GgufEngine):
     def build(self) -> Engine:
         family = FAMILIES[self.vocabulary.pre]
-        steps = family.steps()
+        steps, ids = family.steps(), self.vocabulary.ids
+        # llama.cpp drops a byte that has no entry after merging, and tokenizers would before.
+        # So such bytes get IDs past the end, which are taken out of every result.
+        missing = sorted(set(ByteLevel.alphabet()) - ids.keys())
+        self._size, self._drops_bytes = len(ids), bool(missing)
+        vocab = ids | {piece: id_ for id_, piece in enumerate(missing, len(ids))}
         return from_parts(
-            _merging_model(self.vocabulary) | {"ignore_merges": family.looks_up_words},
+            _merging_model(self.vocabulary)
+            | {"vocab": vocab, "ignore_merges": family.looks_up_words},
             pre_tokenizer={"type": "Sequence", "pretokenizers": steps},
             decoder=steps[-1],
         )
+
+    def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
+        encoded = super().encode(texts, parse_special)
+        return [ids[ids < self._size] for ids in encoded] if self._drops_bytes else encoded
+
+    def locate(self, texts: Sequence[str], parse_special: bool) -> Located:
+        ids, starts, ends, counts = super().locate(texts, parse_special)
+        kept = ids < self._size
+        counts = np.diff(offsets_of(kept)[offsets_of(counts)])
+        return Located(ids[kept], starts[kept], ends[kept], counts)
+
+    def read_mechanics(self) -> Mechanics:
+        mechanics, known = super().read_mechanics(), self.vocabulary.ids
+        vars(mechanics).update(
+            id_of=known.get, ids=lambda pieces: [known[p] for p in pieces if p in known]
+        )
+        return mechanics
 
     def adds_bos(self) -> bool:
         return self.vocabulary.flag("add_bos_token", FAMILIES[self.vocabulary.pre].adds_bos)
