@@ -3,7 +3,9 @@
 import json
 import random
 import shutil
+import tempfile
 from functools import cache
+from pathlib import Path
 
 import pytest
 import sentencepiece
@@ -12,6 +14,7 @@ from hypothesis import settings
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 import tokviz
+from tests.engines.gguf.files import write
 from tests.support import file_of, hub_file, load, openai_encoding, shared
 from tokviz import limits
 from tokviz.loading import load_files, load_named
@@ -178,7 +181,14 @@ def small_files():
     tekken = json.loads(file_of("tekken").read_bytes())
     tekken["vocab"] = tekken["vocab"][:300]
     tekken["config"]["default_vocab_size"] = 1300
+    t5 = json.loads(file_of("t5").read_bytes())
+    t5["model"]["vocab"], t5["added_tokens"] = t5["model"]["vocab"][:200], t5["added_tokens"][:3]
+    with tempfile.TemporaryDirectory() as folder:
+        pieces, pairs = list(bpe["vocab"]), list(map(" ".join, bpe["merges"]))
+        gguf = write(Path(folder, "t"), "gpt2", pieces, pre="qwen2", merges=pairs).read_bytes()
     return found | {
+        "precompiled": {"t": json.dumps(t5).encode()},
+        "gguf": {"t": gguf},
         "vocab.json": vocabulary | merges,
         "merges.txt": merges | vocabulary,
         "vocab.txt": {"vocab.txt": "\n".join(wordpiece["vocab"]).encode()},
@@ -198,13 +208,29 @@ def damaged(data, chance):
 
 
 @pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"special_tokens": {"[CLS]"', '"special_tokens": {"[XLS]"'),
+        ('"single": [', '"single": [{"Sequence": {"id": "B", "type_id": 0}}, '),
+        ('"type": "WordPiece", "unk_token"', '"type": "BPE", "merges": [["a", "b"]], "unk_token"'),
+    ],
+)
+def test_faults_that_the_engine_would_panic_on(old, new, capfd):
+    source = json.dumps(json.loads(tokenizers.Tokenizer.from_file(str(file_of("bert"))).to_str()))
+    assert old in source
+    with pytest.raises(tokviz.TokvizError, match="damaged"):
+        load_files({"tokenizer.json": source.replace(old, new).encode()})
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
     "form",
     [
         *("bpe", "wordpiece", "unigram", "sentencepiece", "normalizing sentencepiece"),
-        *("vocab.json", "merges.txt", "vocab.txt", "ranks", "tekken"),
+        *("vocab.json", "merges.txt", "vocab.txt", "ranks", "tekken", "precompiled", "gguf"),
     ],
 )
-def test_a_damaged_file_works_or_gets_a_clear_error(form):
+def test_a_damaged_file_works_or_gets_a_clear_error(form, capfd):
     files, chance, refused = small_files()[form], random.Random(form), 0
     name = next(iter(files))
     assert load_files(files, pattern="llama-3").count(TEXT) > 0
@@ -218,3 +244,4 @@ def test_a_damaged_file_works_or_gets_a_clear_error(form):
         except tokviz.TokvizError:
             refused += 1
     assert refused
+    assert capfd.readouterr().err == ""

@@ -150,9 +150,8 @@ class Settings:
                 _token(value, f"Added token {id_}")._replace(id=int(id_))
                 for id_, value in listed.items()
             ]
-        tokens: dict[str, DeclaredToken] = {}
-        for token in [*sorted(numbered, key=lambda token: token.id or 0), *specials]:
-            tokens.setdefault(token.content, token)
+        tokens = {token.content: token for token in sorted(numbered, key=lambda t: t.id or 0)}
+        tokens |= {token.content: token for token in specials if token.content not in tokens}
         for token in named.values():
             tokens[token.content] = tokens[token.content]._replace(special=True)
         return [token for token in tokens.values() if token.content]

@@ -151,6 +151,8 @@ class PythonEngine(Engine):
                     waiting += 1
                     continue
                 end = start + len(spelling)
+                if spellings[id_][:1] == b" " and data[at:start].endswith(b" "):
+                    start -= 1
             bounds += _shared(data, at, start, waiting)
             bounds.append((start, end))
             waiting, at = 0, end

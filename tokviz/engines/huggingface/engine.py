@@ -12,6 +12,7 @@ from tokenizers import Tokenizer, models
 from tokviz import limits
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import THREADS, Engine, Entries, Kind, Located, ScoreSort, Slot
+from tokviz.engines.huggingface import damage
 from tokviz.engines.huggingface.entries import read_entries, unknown_id
 from tokviz.engines.huggingface.pipeline import Pipeline
 from tokviz.engines.mechanics import Mechanics
@@ -59,7 +60,10 @@ class HuggingFaceEngine(Engine):
 
     def __init__(self, source: str) -> None:
         self.source = source
+        damage.check_source(source)
         self.tokenizer, self.post_processor, self._settings = _build(source)
+        if self.post_processor is not None:
+            damage.check_post_processor(json.loads(self.post_processor.__getstate__()))
         self.algorithm, self.score_sort = _ALGORITHMS[type(self.tokenizer.model).__name__]
         self.added = self.tokenizer.get_added_tokens_decoder()
         self.specials = {token.content: id_ for id_, token in self.added.items() if token.special}
@@ -203,6 +207,9 @@ class HuggingFaceEngine(Engine):
         return not character.isspace() and not self.tokenizer.normalizer.normalize_str(character)
 
     def decode(self, ids: Ints) -> str:
+        if self.byte_level and getattr(self.tokenizer.model, "end_of_word_suffix", None):
+            # CLIP's decoder leaves the mark of a word's end in the text.
+            return self.entries.spellings.join(ids).decode(errors="replace").removesuffix(" ")
         if self.tokenizer.decoder is None and self.spells_text:
             return self.entries.spellings.join(ids).decode(errors="replace")
         return self.tokenizer.decode(ids.tolist(), skip_special_tokens=False)

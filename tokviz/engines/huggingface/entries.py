@@ -68,6 +68,9 @@ def read_entries(
         spellings = list(map(from_byte_level, bare))
     else:
         spellings = [piece.replace(pipeline.space_mark, " ").encode() for piece in bare]
+    if suffix:  # It stands for the space after a word, as other formats' marks do for one before.
+        ends = (piece.endswith(suffix) for piece in pieces)
+        spellings = [s + b" " if end else s for s, end in zip(spellings, ends, strict=True)]
 
     if algorithm == "unigram":
         scores[: len(stored)] = [score for _, score in stored]

@@ -72,6 +72,8 @@ class HuggingFaceMechanics(Mechanics):
                 yield from map(Word, self._cut(word))
 
     def spell(self, piece: str) -> bytes:
+        if self._ending and piece.endswith(self._ending):
+            return self.spell(piece.removesuffix(self._ending)) + b" "
         if self._engine.byte_level:
             return from_byte_level(piece)
         return piece.replace(self._pipeline.space_mark, " ").encode()
@@ -96,7 +98,9 @@ class HuggingFaceMechanics(Mechanics):
         symbols: list[str] = []
         unknown = self._tokenizer.model.unk_token
         for at, character in enumerate(word):
-            piece = self.continuation * (at > 0) + character + self._ending * (at == len(word) - 1)
+            piece = self.continuation + character if at else character
+            if at == len(word) - 1:
+                piece += self._ending
             if found := [piece] if piece in self._ids else self._bytes_of(piece):
                 symbols += found
             elif unknown and not (self._fuses and symbols[-1:] == [unknown]):

@@ -42,6 +42,8 @@ class TiktokenEngine(Engine):
         # tiktoken accepts such a file and panics later, on the first text with that byte.
         if missing := [byte for byte in range(256) if bytes([byte]) not in ranks]:
             raise ValueError(f"it has no entry for byte {missing[0]:#04x}")
+        if len(set(ranks.values())) < len(ranks):
+            raise ValueError("two of its entries have one rank")
         self.ranks, self.pattern, self.specials, self._bos = ranks, pattern, specials, bos
         self.lossless = pattern in PATTERNS.values()  # Another might not match all of a text.
         self.prefix = (specials[bos],) if bos else ()
@@ -58,6 +60,8 @@ class TiktokenEngine(Engine):
     def from_rank_file(cls, data: bytes, pattern: str, specials: dict[str, int], bos: str) -> Self:
         fields = data.split()
         ranks = dict(zip(map(a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
+        if 2 * len(ranks) < len(fields):
+            raise ValueError("it lists an entry twice")
         return cls(ranks, pattern, specials, bos)
 
     @classmethod

@@ -1,0 +1,83 @@
+"""GGUF files against llama.cpp."""
+
+import pickle
+
+import pytest
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
+
+import tokviz
+from tests.engines.gguf.files import hard_text, llama_cpp, write, write_bpe
+from tests.support import cut_everywhere, file_of, shared
+from tokviz.engines.gguf.families import FAMILIES
+from tokviz.view.document import to_html
+
+REAL = ["bert-bge", "deepseek-coder", "falcon", "gpt-2", "llama-spm", "mpt", "phi-3", "starcoder"]
+ENDING = f" unmerged\n\n\n\n\n\n\n<|start|><|fim_prefix|> <|end|>  kõda<|user|>\n b {'ab' * 90}  "
+
+
+def assert_as_llama_cpp(path, switches=(False, True)):
+    tokenizer = tokviz.load(path)
+    for on in switches:
+        text, options = hard_text(on, 1500) + ENDING, {"add_special": on, "parse_special": on}
+        expected = llama_cpp(path, text, **options)
+        assert tokenizer.encode(text, **options).tolist() == expected
+        with cut_everywhere(part_bytes=2000):
+            assert tokenizer.tokenize(text, **options).ids.tolist() == expected
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_llama_cpps_own_vectors(name):
+    tokenizer = tokviz.load(shared(f"gguf/{name}.gguf"))
+    texts = shared(f"gguf/{name}.gguf.inp").read_bytes().decode().split("\n__ggml_vocab_test__\n")
+    lines = shared(f"gguf/{name}.gguf.out").read_text().splitlines()
+    for text, line in zip(texts[:-1], lines, strict=True):
+        assert tokenizer.tokenize(text).ids.tolist() == list(map(int, line.split()))
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_real_vocabularies_on_hard_text(name):
+    assert_as_llama_cpp(shared(f"gguf/{name}.gguf"))
+
+
+@pytest.mark.parametrize("pre", FAMILIES)
+def test_every_way_of_splitting(pre, tmp_path):
+    assert_as_llama_cpp(write_bpe(tmp_path / "model.gguf", pre=pre), switches=[True])
+
+
+@pytest.mark.parametrize("model", ["gpt2", "gemma4"])
+def test_added_tokens_of_each_type(model, tmp_path):
+    assert_as_llama_cpp(write_bpe(tmp_path / "model.gguf", model, pre="qwen2"))
+
+
+@pytest.mark.parametrize("adds_space", [False, True])
+def test_a_sentencepiece_vocabulary_keeps_its_scores_and_types(adds_space, tmp_path):
+    pieces = ModelProto.FromString(file_of("mistral-v3").read_bytes()).pieces
+    path = write(
+        tmp_path / "model.gguf",
+        "llama",
+        [piece.piece for piece in pieces],
+        scores=[piece.score for piece in pieces],
+        token_type=[piece.type for piece in pieces],
+        add_space_prefix=adds_space,
+        add_eos_token=True,
+    )
+    assert_as_llama_cpp(path)
+    frames = (tokviz.load(source).vocabulary.to_frame() for source in (path, "mistral-v3"))
+    assert next(frames).equals(next(frames))
+
+
+def test_no_nfc_and_loose_accents_stay():
+    bert = tokviz.load(shared("gguf/bert-bge.gguf"))
+    assert bert.decode(bert.encode("Café au lait")) == "cafe au lait"
+    assert bert.decode(bert.encode("Cafe\u0301")) == "[UNK]"
+
+
+@pytest.mark.parametrize("name", ["bert-bge", "mpt", "phi-3", "falcon"])
+def test_every_analysis_works(name):
+    tokenizer = pickle.loads(pickle.dumps(tokviz.load(shared(f"gguf/{name}.gguf"))))
+    text = "Hello  wörld,\x0b 片!<|end|>\n      tokenizers"
+    tokens = tokenizer.tokenize(text, add_special=True, parse_special=True)
+    assert tokens.ends.max() == len(text) and "Hello" in to_html(tokens)
+    assert tokviz.explain(text, tokenizer).words
+    assert len(tokenizer.vocabulary.to_frame()) == tokviz.facts(tokenizer)["size"]
+    assert tokviz.compare(text, [tokenizer, "llama-3"]).rows()[0]["tokens"] == tokenizer.count(text)
