@@ -16,7 +16,8 @@ from tokviz.loading import load_files
 from tokviz.sources.catalog import entries
 from tokviz.sources.tokenizer_classes import choose_class, defaults_of, known_classes
 
-FILE = tokviz.train("low lower lowest newer wider " * 3, "bpe", 262).file
+TRAINED = json.loads(tokviz.train("low lower lowest newer wider " * 3, "bpe", 262).file)
+FILE = json.dumps(TRAINED | {"added_tokens": []}).encode()
 SPELLINGS = ["<a>", "<b>", "[c]", "<|d|>", "<e f>"]
 TEXT = "low <a> wider<b>  [c] x<|d|>y <e f> <|endoftext|> <mask></s><new> lowest"
 

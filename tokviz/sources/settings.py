@@ -151,7 +151,8 @@ class Settings:
                 for id_, value in listed.items()
             ]
         tokens = {token.content: token for token in sorted(numbered, key=lambda t: t.id or 0)}
-        tokens |= {token.content: token for token in specials if token.content not in tokens}
+        # Of two forms of one token, the first decides its place and the last its flags.
+        tokens |= {t.content: t for t in dict.fromkeys(specials) if t.content not in tokens}
         for token in named.values():
             tokens[token.content] = tokens[token.content]._replace(special=True)
         return [token for token in tokens.values() if token.content]

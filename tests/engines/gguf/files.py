@@ -7,6 +7,7 @@ import subprocess
 from functools import cache
 
 import gguf
+import numpy as np
 import pytest
 import tokenizers
 
@@ -28,18 +29,21 @@ def hard_text(seed, size=3000):
     return "".join(chance.choices([*AWKWARD, *FRAGMENTS, *_MORE], k=size))
 
 
-def write(path, model, tokens, architecture="llama", name="test", **fields):
+def write(path, model, tokens, rows=0, **fields):
     """`fields` are keys under tokenizer.ggml, with lists for arrays."""
-    writer = gguf.GGUFWriter(path, architecture)
-    writer.add_name(name)
+    writer = gguf.GGUFWriter(path, "llama")
     writer.add_context_length(4096)
     if template := fields.pop("chat_template", None):
         writer.add_chat_template(template)
     adders = {list: writer.add_array, str: writer.add_string, bool: writer.add_bool}
     for key, value in {"model": model, "tokens": tokens, **fields}.items():
         adders.get(type(value), writer.add_uint32)(f"tokenizer.ggml.{key}", value)
+    if rows:
+        writer.add_tensor("token_embd.weight", np.zeros((rows, 8), "f4"))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
+    if rows:
+        writer.write_tensors_to_file()
     writer.close()
     return path
 

@@ -81,3 +81,10 @@ def test_every_analysis_works(name):
     assert tokviz.explain(text, tokenizer).words
     assert len(tokenizer.vocabulary.to_frame()) == tokviz.facts(tokenizer)["size"]
     assert tokviz.compare(text, [tokenizer, "llama-3"]).rows()[0]["tokens"] == tokenizer.count(text)
+
+
+def test_stop_tokens_and_the_size_of_the_table(tmp_path):
+    path = write_bpe(tmp_path / "model.gguf", rows=6400, eot_token_id=7)
+    vocabulary = tokviz.load(path).engine.vocabulary
+    assert vocabulary.embedding_rows == 6400
+    assert vocabulary.stop_ids() == [7, vocabulary.ids["<|endoftext|>"]]

@@ -1,7 +1,8 @@
-"""Read the metadata at the start of a GGUF file, and nothing after it."""
+"""Read the header of a GGUF file, and nothing after it."""
 
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 from tokviz import limits
 from tokviz.errors import TokvizError
 
+# Where `read_header` puts the size of the embedding table, from the list of tensors.
+EMBEDDING_ROWS = "token_embd.weight.rows"
 _STRING, _ARRAY = 8, 9
 _NUMBERS = {
     **{0: "u1", 1: "i1", 2: "u2", 3: "i2", 4: "u4", 5: "i4", 6: "f4", 7: "?"},
@@ -72,18 +75,26 @@ def _form(kind: int) -> str:
 
 
 def read_header(name: str, chunks: Iterator[bytes]) -> tuple[dict[str, Any], bytes]:
-    """The metadata by key, and the bytes that held it. No chunk after those is asked for."""
+    """The metadata by key, and the bytes that held it. No weights are asked for."""
     reader = _Reader(chunks)
     reader.take(4)  # "GGUF"
     version = reader.take(4)
     reader.order = "<" if version[0] else ">"
     if (number := struct.unpack(f"{reader.order}I", version)[0]) not in (2, 3):
         raise TokvizError(f"{name} is GGUF version {number}, and tokviz reads versions 2 and 3.")
-    reader.number("u8")  # The number of tensors.
+    tensors = reader.number("u8")
     fields = {}
     for _ in range(reader.number("u8")):
         key = reader.strings(1)[0]
         if not key or key in fields:
             raise ValueError("a key in its header is empty or repeated")
         fields[key] = reader.value(reader.number("u4"))
-    return fields, bytes(reader.data[: reader.at])
+    metadata = bytes(reader.data[: reader.at])
+    with suppress(ValueError):  # A file that is cut here still has its whole tokenizer.
+        for _ in range(tensors):
+            tensor, shape = reader.strings(1)[0], reader.numbers("u8", reader.number("u4"))
+            reader.take(12)  # Its type and its place.
+            if tensor == "token_embd.weight" and len(shape) == 2:
+                fields[EMBEDDING_ROWS] = int(shape[1])
+                break
+    return fields, metadata

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tokviz.engines.added import Added
+from tokviz.engines.gguf.header import EMBEDDING_ROWS
 
 
 class TokenType(IntEnum):
@@ -99,6 +100,21 @@ class GgufVocabulary:
         default = _DEFAULT_IDS.get(self.model, {}).get(role, -1)
         ids = (self.get(f"tokenizer.ggml.{_ROLES[role]}_token_id", int, default), default)
         return next((id_ for id_ in ids if 0 <= id_ < len(self.pieces)), None)
+
+    @property
+    def embedding_rows(self) -> int | None:
+        return self.get(EMBEDDING_ROWS, int, None)
+
+    def stop_ids(self) -> list[int]:
+        """The tokens on which llama.cpp stops generating."""
+        ids = [self.id_of("eos"), *map(self.ids.get, _ENDINGS.split())]
+        # Those that llama.cpp took for ordinary tokens after all don't count.
+        ids[1:] = [i for i in ids[1:] if i is not None and self.types[i] == TokenType.CONTROL]
+        for key in ("eot", "eom", "fim_pad", "fim_rep", "fim_sep"):
+            usual = filter(self.ids.__contains__, _FOR_FILLING_IN.get(key, "").split())
+            default = self.ids.get(next(usual, ""))
+            ids.append(self.get(f"tokenizer.ggml.{key}_token_id", int, default))
+        return sorted({id_ for id_ in ids if id_ is not None and 0 <= id_ < len(self.pieces)})
 
     def added(self, role: str, is_added: bool) -> tuple[int, ...]:
         if not is_added:
