@@ -148,7 +148,8 @@ def chat(
     else:
         account = estimated_account(method, loaded, request, places, training)
     parts = tally(request, places, account.owners)
-    notes = [*model_notes, *request.notes, *account.notes, *remarks(request, account, parts)]
+    notes = [*model_notes, *loaded.origin.notes, *request.notes, *account.notes]
+    notes += remarks(request, account, parts)
     return Chat(loaded, request, method.name, parts, notes, account)
 
 

@@ -8,20 +8,19 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
-from tokviz.analysis.prompts.formats.base import Format, Span, Written
+from tokviz.analysis.prompts.formats.base import PROBING_TOOL, Format, Span, Written
 from tokviz.analysis.prompts.marks import Anchor, Marked
 from tokviz.analysis.prompts.overlaps import shared_length
-from tokviz.readers.requests.conversation import Call, Message, Request, Tool
+from tokviz.readers.requests.conversation import Call, Message, Request
 
 _TAG = re.compile(r"<[^<>\n]+>|\[/?[A-Z_]+\]")
 _ID = "PROBEID42"
 _USER, _REPLY = Message("user", ["ASKED"]), Message("assistant", ["REPLIED"])
 _CALL = Message("assistant", calls=[Call("f", '{"a": "CALLED"}', _ID)])
 _RESULT = Message("tool", ["RETURNED"], name="f", call_id=_ID)
-_SCHEMA = {"type": "object", "properties": {"a": {"type": "string", "description": "A"}}}
-_TOOL = Tool({"name": "f", "description": "F", "parameters": _SCHEMA})
 
 
 class Edges(NamedTuple):
@@ -57,7 +56,7 @@ def find_edges(format_: Format, like: Request) -> Edges:
         ([_USER, _CALL], False, "CALLED"),
         ([_USER, _CALL, _RESULT], True, "CALLED"),
     ]
-    tools = [_TOOL] if like.tools else []
+    tools = [PROBING_TOOL] if like.tools else []
     requests = [replace(like, messages=m, tools=tools, reply_header=h) for m, h, _ in probes]
     after_user, unanswered, after_result, last_text, text, last_call, call = (
         written.text.partition(word)[2] if isinstance(written, Written) else ""
@@ -109,50 +108,51 @@ def _turn_end(prompt: str, room: Span, message: Message, edges: Edges) -> int:
     return position
 
 
+def _runs(anchors: list[Anchor], marked: list[Marked]) -> dict[int | None, list[range]]:
+    """For each message, its anchors' indices. Gemma 4 puts results between its calls and text."""
+    runs: dict[int | None, list[range]] = {}
+    start = 0
+    for owner, run in groupby(marked[anchor.number].place.message for anchor in anchors):
+        stop = start + len(list(run))
+        runs.setdefault(owner, []).append(range(start, stop))
+        start = stop
+    return runs
+
+
 def assistant_spans(
     request: Request, written: Written, anchors: list[Anchor], marked: list[Marked], edges: Edges
 ) -> Iterator[Span]:
     """The turns that are trained on."""
-    prompt, messages = written.text, request.messages
-    # For each message, the index of its first anchor and of its last.
-    firsts: dict[int | None, int] = {}
-    lasts: dict[int | None, int] = {}
-    for index, anchor in enumerate(anchors):
-        owner = marked[anchor.number].place.message
-        firsts.setdefault(owner, index)
-        lasts[owner] = index
+    prompt, messages, runs = written.text, request.messages, _runs(anchors, marked)
+    starts = [anchor.start for anchor in anchors] + [len(prompt)]
     if written.generated:
-        skipped = [
-            anchors[firsts[i]].start
-            for i, m in enumerate(messages)
-            if not m.trained and i in firsts
-        ]
+        untrained = (index for index, message in enumerate(messages) if not message.trained)
+        skipped = sorted(starts[run.start] for index in untrained for run in runs.get(index, []))
         for start, end in written.generated:
             if bisect_left(skipped, start) == bisect_left(skipped, end):
                 yield start, end
         return
-    starts = [anchor.start for anchor in anchors] + [len(prompt)]
     reached, following = 0, 0
     for index, message in enumerate(messages):
-        is_found = index in firsts
         if message.role != "assistant":
             # Some formats move the system text to a later message.
-            if is_found and message.role not in ("system", "developer"):
-                following = lasts[index] + 1
+            if index in runs and message.role not in ("system", "developer"):
+                following = max(following, runs[index][-1].stop)
             continue
-        first = firsts.get(index, following)
-        reached = max(reached, anchors[first - 1].end if first else 0)
-        opened = _after_opener(prompt[reached : starts[first]], edges.openers)
-        if opened is None and not is_found:
-            continue
-        start = starts[first] if opened is None else reached + opened
-        following = lasts[index] + 1 if is_found else following
-        said = anchors[following - 1].end if is_found else start
-        if index == len(messages) - 1 and not edges.always_opens:
-            end = max(len(prompt.rstrip()), said)
-        else:
-            end = _turn_end(prompt, (said, starts[following]), message, edges)
-        if message.trained and start < end:
-            yield start, end
-        # The end token is also the start of an opener that follows it at once.
-        reached = said if is_found else end
+        # A turn with nothing of its own in the prompt still has a header and an end token.
+        own = runs.get(index, [range(following, following)])
+        for run in own:
+            reached = max(reached, anchors[run.start - 1].end if run.start else 0)
+            opened = _after_opener(prompt[reached : starts[run.start]], edges.openers)
+            if opened is None and not run:
+                continue
+            start = starts[run.start] if opened is None else reached + opened
+            said, following = anchors[run[-1]].end if run else start, run.stop
+            if index == len(messages) - 1 and run is own[-1] and not edges.always_opens:
+                end = max(len(prompt.rstrip()), said)
+            else:
+                end = _turn_end(prompt, (said, starts[following]), message, edges)
+            if message.trained and start < end:
+                yield start, end
+            # The end token is also the start of an opener that follows it at once.
+            reached = said if run else end

@@ -13,9 +13,12 @@ from tests.analysis.prompts.support import (
     PLAIN,
     SPECIAL_TOKENS,
     TOOLS,
+    assistant,
     auto_tokenizer,
+    call,
     check_parts,
     learned_text,
+    result,
     text_of,
     trl_templates,
     user,
@@ -217,3 +220,16 @@ def test_a_gguf_files_template():
     chat = tokviz.chat(PLAIN, tokenizer, training=True)
     assert chat.tokens.text == expected and chat.ids[0] == 1
     assert "".join(learned_text(chat).split()).startswith("InJapan.<|end|>Welcome.<|end|>")
+
+
+@pytest.mark.parametrize("name", ["gemma4", "glm5", "mistral_nemo", "qwen3_5_think"])
+def test_results_are_never_learned(name):
+    ids = ["call_first", "call_second"]
+    calls = [call("get_weather", id_, city=f"</s> {id_[5:]} city") for id_ in ids]
+    said = assistant("Looking.", reasoning_content="Ask.", tool_calls=calls)
+    messages = [user("Rain?"), said, *(result("Secret", id_) for id_ in ids), assistant("Done.")]
+    tokenizer = with_template(trl_templates()[name], tagged_vocabulary())
+    chat = tokviz.chat({"messages": messages, "tools": TOOLS}, tokenizer, training=True)
+    learned = learned_text(chat)
+    assert "Secret" in chat.tokens.text and "Secret" not in learned
+    assert re.search("first city.*second city.*Done", learned, re.DOTALL)

@@ -8,13 +8,17 @@ import numpy as np
 
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import TokvizError, reported_as
-from tokviz.readers.requests.conversation import Request
+from tokviz.readers.requests.conversation import Request, Tool
 
 Span = tuple[int, int]
 # Text to encode on its own, with no special token read from it, or IDs.
 Piece = str | list[int]
 Given = TypeVar("Given")
 Made = TypeVar("Made")
+
+_SCHEMA = {"type": "object", "properties": {"a": {"type": "string", "description": "A"}}}
+# For tiny requests that find out how a format behaves.
+PROBING_TOOL = Tool({"name": "f", "description": "F", "parameters": _SCHEMA})
 
 
 class Written(NamedTuple):

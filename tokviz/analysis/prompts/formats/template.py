@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tokviz import limits
 from tokviz.analysis.prompts.formats import mapping
-from tokviz.analysis.prompts.formats.base import Format, Written, attempt
+from tokviz.analysis.prompts.formats.base import PROBING_TOOL, Format, Written, attempt
 from tokviz.analysis.prompts.formats.sandbox import Template, out_of_time
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import TokvizError
@@ -91,8 +91,6 @@ class _Variant:
         return _Style(needs_lists, roles)
 
     def _call_style(self, style: _Style) -> _Style:
-        schema = {"type": "object", "properties": {"a": {"type": "string", "description": "A"}}}
-        tools = [Tool({"name": "f", "description": "F", "parameters": schema})]
         for short_ids, as_text, empty in product((False, True), (False, True), ("", _ABSENT, None)):
             id_ = "abcdefghi" if short_ids else "call_abcdefghijkl"
             messages = [
@@ -103,7 +101,7 @@ class _Variant:
             tried = style._replace(
                 arguments_as_text=as_text, no_content=empty, nine_character_ids=short_ids
             )
-            if self._shows(messages, tried, tools):
+            if self._shows(messages, tried, [PROBING_TOOL]):
                 return tried
         return style
 
