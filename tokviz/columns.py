@@ -109,6 +109,11 @@ class ByteColumn:
     def take(self, indices: Ints) -> "ByteColumn":
         return ByteColumn(self.join(indices), offsets_of(self.lengths[indices]))
 
+    def cut_at(self, index: int) -> tuple["ByteColumn", "ByteColumn"]:
+        middle = self.offsets[index]
+        first = ByteColumn(self.data[:middle], self.offsets[: index + 1])
+        return first, ByteColumn(self.data[middle:], self.offsets[index:] - middle)
+
     def order(self) -> Ints:
         """The indices that sort the values bytewise, which for UTF-8 is by code point."""
         import pyarrow.compute as pc
@@ -131,6 +136,23 @@ class ByteColumn:
             buffers[0] = pa.py_buffer(np.packbits(present, bitorder="little"))
         kind = pa.large_string() if text else pa.large_binary()
         return pa.Array.from_buffers(kind, len(self), buffers)
+
+    def positions_in(self, others: "ByteColumn") -> Ints:
+        """Where each value is among `others`, or -1. This column's values are distinct."""
+        import pyarrow.compute as pc
+
+        positions = np.full(len(self), -1)
+        if len(self) and len(others):
+            # This way round, since `others` is usually far longer, and only the set is hashed.
+            found = pc.index_in(others.to_arrow(), value_set=self.to_arrow())
+            validity, indices = found.buffers()
+            present = np.arange(len(others))
+            if found.null_count:
+                bits = np.frombuffer(validity, np.uint8)
+                flags = np.unpackbits(bits, count=len(others), bitorder="little")
+                present = np.flatnonzero(flags.view(bool))
+            positions[np.frombuffer(indices, np.int32, len(others))[present]] = present
+        return positions
 
     def distinct(self, but_not: Ints | None = None) -> tuple["ByteColumn", Ints]:
         """The distinct values in order of first appearance, and each value's index among them.

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 
 import tokviz
+from tests.core.generated import every_shortcut, long_text
 from tests.support import (
     AWKWARD,
     NAMES,
     OTHER_SHAPES,
-    cut_everywhere,
     file_of,
     load,
     openai_encoding,
@@ -87,7 +87,7 @@ def test_every_path_gives_the_publishers_ids(name, text, group_bytes, part):
     assert tokenizer.encode(text, parse_special=parses).tolist() == encode(text)
     for parse_special in (False, True):
         whole = tokenizer.tokenize(text, parse_special=parse_special)
-        with cut_everywhere(group_bytes, part):
+        with every_shortcut(group_bytes, part):
             cut = tokenizer.tokenize(text, parse_special=parse_special)
             ids = tokenizer.encode(text, parse_special=parse_special)
             count = sum(tokenizer.count_stream(list(text), parse_special=parse_special))
@@ -103,14 +103,15 @@ def test_every_path_gives_the_publishers_ids(name, text, group_bytes, part):
 
 
 @pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("corpus", ["prose.txt", "multilingual.txt"])
+@pytest.mark.parametrize("corpus", ["prose", "multilingual"])
 def test_long_texts_give_the_publishers_ids(name, corpus):
-    text = shared(f"texts/{corpus}").read_bytes().decode()
-    text = "".join(text[start : start + 2500] for start in range(0, len(text), len(text) // 30))
+    text = long_text(corpus)
     encode, parses = publisher(name)
     tokens = load(name).tokenize(text, parse_special=parses)
     assert tokens.ids.tolist() == encode(text)
     check_spans(tokens)
+    with every_shortcut(4000, 20_000):
+        assert load(name).encode(text, parse_special=parses).tolist() == tokens.ids.tolist()
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tokviz
-from tests.support import cut_everywhere, load, texts
+from tests.core.generated import every_shortcut
+from tests.support import load, texts
 
 TEXTS = ["Hello world", None, "", "片"]
 IDS = [[9906, 1917], None, [], [35818]]
@@ -60,7 +61,7 @@ def test_special_tokens_go_around_each_text_but_not_a_gap():
         ({"a", "b"}, "no order"),
         (b"abc", "must be a str, not bytes"),
         (None, "must be a str, not NoneType"),
-        (["a", "b\ud83d"], "lone surrogate"),
+        (["a", "b\ud83d"], "position 1 holds a lone surrogate"),
     ],
 )
 def test_what_is_not_text_is_refused(values, message):
@@ -75,7 +76,7 @@ def test_each_row_is_what_its_text_gives_alone(name, rows, add_special, parse_sp
     switches = {"add_special": add_special, "parse_special": parse_special}
     alone = [tokenizer.tokenize(text, **switches) for text in rows]
     results = [tokenizer.encode_rows(rows, spans=True, **switches)]
-    with cut_everywhere(part_bytes=120):
+    with every_shortcut(part_bytes=120):
         results.append(tokenizer.encode_rows(rows, spans=True, **switches))
         assert tokenizer.count(rows, **switches) == list(map(len, alone))
         assert listed(tokenizer.encode(rows, **switches)) == [t.ids.tolist() for t in alone]

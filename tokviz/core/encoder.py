@@ -9,11 +9,20 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tokviz.columns import Ints
+from tokviz import limits
+from tokviz.columns import Ints, offsets_of
 from tokviz.core import containers
 from tokviz.core.containers import Texts
-from tokviz.core.fast import by_words
-from tokviz.core.fast.parts import Part, Result, cut_into_parts, in_order
+from tokviz.core.fast.flat import Flat
+from tokviz.core.fast.parts import (
+    Batch,
+    Part,
+    Result,
+    cut_into_parts,
+    gather_into_batches,
+    in_order,
+)
+from tokviz.core.fast.routes import Run, Usage
 from tokviz.core.rows import Rows
 from tokviz.core.vocabulary import Vocabulary
 from tokviz.engines.base import Engine
@@ -28,6 +37,7 @@ class Encoder:
         self.name = name
         self.engine = engine
         self.origin = origin
+        self.usage = Usage(engine)
         self._identity = os.urandom(16)
         self._derived: dict[Callable[..., Any], Any] = {}
 
@@ -78,8 +88,9 @@ class Encoder:
         if not isinstance(text, str):
             rows = self.encode_rows(text, add_special=add_special, parse_special=parse_special)
             return containers.ids_like(text, rows.ids, rows.counts, rows.missing)
-        parts = self.encode_stream([text], add_special=add_special, parse_special=parse_special)
-        return np.concatenate(list(parts), dtype=np.int32)
+        prefix, suffix = self._added(add_special)
+        parts = in_order(self.run(parse_special).tokens, self._batches_of([text], len(text)))
+        return np.concatenate([prefix, *(part.ids for part in parts), suffix], dtype=np.int32)
 
     def encode_rows(
         self,
@@ -91,11 +102,9 @@ class Encoder:
     ) -> Rows:
         """The tokens of many texts as flat columns, with no Python object for each text."""
         strings, missing = containers.unpack(texts)
-        with self.engine_errors():
-            ids, counts, starts, ends = by_words.encode_rows(
-                self.engine, strings, parse_special, spans
-            )
-        rows = Rows(ids, counts, missing, starts, ends)
+        found = self._encode_each(strings, parse_special, spans)
+        starts, ends = found.spans if spans else np.zeros((2, 0), np.int64)
+        rows = Rows(found.ids, found.counts, missing, starts, ends)
         if not add_special:
             return rows
         lengths = np.fromiter(map(len, strings), np.int64) if spans else None
@@ -107,7 +116,8 @@ class Encoder:
         """The IDs of one text that arrives in `pieces`, cut anywhere, a part at a time."""
         prefix, suffix = self._added(add_special)
         yield prefix
-        yield from self._each(by_words.encode_ids, self.parts(pieces), parse_special)
+        for part in in_order(self.run(parse_special).tokens, self._batches_of(pieces)):
+            yield part.ids
         yield suffix
 
     @overload
@@ -124,17 +134,22 @@ class Encoder:
         A list, a Series or an Arrow array gives the same kind back, with the count of each text.
         A missing value stays missing.
         """
-        if not isinstance(text, str):
-            rows = self.encode_rows(text, add_special=add_special, parse_special=parse_special)
-            return containers.counts_like(text, rows.counts, rows.missing)
-        return sum(self.count_stream([text], add_special=add_special, parse_special=parse_special))
+        added, run = sum(map(len, self._added(add_special))), self.run(parse_special)
+        if isinstance(text, str):
+            parts = in_order(run.counts, self._batches_of([text], len(text)))
+            return added + sum(int(counts[0]) for counts in parts)
+        strings, missing = containers.unpack(text)
+        batches, firsts = self._gathered(strings)
+        counts = np.concatenate([np.zeros(0, np.int64), *in_order(run.counts, batches)])
+        return containers.counts_like(text, added + np.diff(offsets_of(counts)[firsts]), missing)
 
     def count_stream(
         self, pieces: Iterable[str], *, add_special: bool = False, parse_special: bool = False
     ) -> Iterator[int]:
         """Counts that add up to that of one text, which arrives in `pieces`, cut anywhere."""
         yield sum(map(len, self._added(add_special)))
-        yield from self._each(by_words.count_ids, self.parts(pieces), parse_special)
+        for counts in in_order(self.run(parse_special).counts, self._batches_of(pieces)):
+            yield int(counts[0])
 
     def decode(self, ids: ArrayLike) -> str:
         """The text of `ids`, with special tokens spelled out.
@@ -161,17 +176,31 @@ class Encoder:
         """One text, given as pieces cut anywhere, as parts that can be encoded independently."""
         return cut_into_parts(self.engine, pieces)
 
-    def _each(
-        self,
-        encode: Callable[[Engine, Part, bool], Result],
-        parts: Iterable[Part],
-        parse_special: bool,
-    ) -> Iterator[Result]:
-        def work(part: Part) -> Result:
-            with self.engine_errors():
-                return encode(self.engine, part, parse_special)
+    def run(self, parse_special: bool, *, spans: bool = False) -> Run:
+        """Encodes batches of up to a part's size, and remembers their words until it is dropped."""
+        return Run(self.usage, self.engine_errors, parse_special, spans)
 
-        return in_order(work, parts)
+    def _batches_of(self, pieces: Iterable[str], characters: int = 0) -> Iterator[Batch]:
+        """The parts of one text, whose length may be known."""
+        self.usage.expect(characters)
+        return (Batch([part.text], part.continues) for part in self.parts(pieces))
+
+    def _gathered(self, texts: list[str]) -> tuple[list[Batch], Ints]:
+        """Texts in batches, and where each starts among theirs, since a long one is cut."""
+        self.usage.expect(sum(map(len, texts)))
+        batches = list(gather_into_batches(self.engine, texts))
+        sizes = offsets_of(np.array([len(batch.texts) for batch in batches], np.int64))
+        continuing = sizes[:-1][[batch.continues for batch in batches]]
+        return batches, np.delete(np.arange(sizes[-1] + 1), continuing)
+
+    def _encode_each(self, texts: list[str], parse_special: bool, spans: bool) -> Flat:
+        batches, firsts = self._gathered(texts)
+        found = list(in_order(self.run(parse_special, spans=spans).tokens, batches))
+        whole = Flat.concatenate(found or [Flat.nothing(spans=spans)])
+        if len(whole.counts) == len(texts):
+            return whole
+        lengths = np.array([len(text) for batch in batches for text in batch.texts])
+        return whole.joined(firsts, lengths if spans else None)
 
     def _added(self, add_special: bool) -> tuple[Ints, Ints]:
         prefix, suffix = (self.engine.prefix, self.engine.suffix) if add_special else ((), ())
@@ -193,6 +222,7 @@ def _received(
 ) -> Encoder:
     """An executor's worker is sent the tokenizer with every job, and builds it once."""
     if (tokenizer := _last_received.get(identity)) is None:
-        _last_received.clear()
+        for oldest in list(_last_received)[: 1 - limits.COMPARED_TOKENIZERS]:
+            _last_received.pop(oldest, None)
         tokenizer = _last_received[identity] = kind(name, build(*arguments), origin)
     return tokenizer

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from tokviz.columns import Floats, Ints, code_points, offsets_of
 from tokviz.core.encoder import Encoder
-from tokviz.core.fast import by_words
+from tokviz.core.fast.flat import Flat
+from tokviz.core.fast.parts import Batch, Part, in_order
 from tokviz.core.fast.spans import IS_WHITESPACE
 from tokviz.core.scores import Scores
 from tokviz.display import Displayable
@@ -32,9 +34,18 @@ class Tokenizer(Encoder):
     ) -> "Tokenization":
         """The tokens of `text`, with their spans and scores."""
         scores = self.vocabulary.scores
+        self.usage.expect(len(text) if isinstance(text, str) else 0)
         parts = list(self.parts([text]))
-        results = list(self._each(by_words.encode_spans, parts, parse_special))
-        ids, starts, ends, verbatim = by_words.join_encoded(results, [len(p.text) for p in parts])
+        run, shifts = self.run(parse_special, spans=True), accumulate(len(p.text) for p in parts)
+
+        def encode(job: tuple[Part, int]) -> Flat:
+            part, shift = job
+            found = run.tokens(Batch([part.text], part.continues))
+            np.add(found.spans, shift, out=found.spans)
+            return found
+
+        jobs = zip(parts, [0, *shifts], strict=False)
+        ids, _, (starts, ends), verbatim = Flat.concatenate(list(in_order(encode, jobs)))
         prefix, suffix = self._added(add_special)
         body = slice(len(prefix), len(prefix) + len(ids))
         if add_special:

@@ -4,6 +4,8 @@ _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_UPPER_BUT_HAN = r"[^\p{Han}\p{Ll}\p{N}\p{P}\p{S}\p{Z}\p{C}]"
+_LOWER_BUT_HAN = r"[^\p{Han}\p{Lu}\p{Lt}\p{N}\p{P}\p{S}\p{Z}\p{C}]"
 _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 
 
@@ -28,7 +30,24 @@ PATTERNS = {
     "llama-3": _by_letters(r"\p{N}{1,3}"),
     "qwen-3": _by_letters(r"\p{N}"),
     "tekken": _by_case(r"\p{N}", ""),
+    "qwen-3.5": (
+        rf"{_CONTRACTION}|{_LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}"
+        rf"| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{_SPACES}"
+    ),
+    # Kimi's own spelling intersects classes with &&, which not every regex library reads.
+    "kimi": (
+        rf"\p{{Han}}+|{_LEAD}{_UPPER_BUT_HAN}*{_LOWER_BUT_HAN}+{_CONTRACTION}?"
+        rf"|{_LEAD}{_UPPER_BUT_HAN}+{_LOWER_BUT_HAN}*{_CONTRACTION}?"
+        rf"|\p{{N}}{{1,3}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n]*|{_SPACES}"
+    ),
 }
+# DeepSeek splits by each of these in turn, and keeps what lies between matches too.
+DEEPSEEK_PATTERNS = [
+    r"\p{N}{1,3}",
+    "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
+    "[!\"#$%&'()*+,\\-./:;<=>?@\\[\\\\\\]^_`{|}~][A-Za-z]+|[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+"
+    "| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+",
+]
 
 
 def ends_at_line_feeds(pattern: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 import string
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,82 +15,152 @@ WHITESPACE = (
     "\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u180e\u2028\u2029\u202f\u205f\u3000▁"
     + "".join(map(chr, range(0x2000, 0x200B)))
 )
-# Seams for text with no spaces: Chinese, minified data, one word a line.
-SEPARATORS = "\n\r\t,。，、"
+# What can end a word besides a space. An apostrophe can't, since it may begin a contraction.
+SEPARATORS = "\n\r\t" + string.punctuation.replace("'", "") + "。，、！？；："
+_IDEOGRAPHS = "\u4e00-\u9fa5"
 # Only characters that every Unicode version and every engine agrees are letters or digits.
-_ALPHANUMERIC = "[0-9A-Za-z\u0e01-\u0e2e\u3041-\u3094\u30a1-\u30fa\u4e00-\u9fa5\uac00-\ud7a3]"
+_ALPHANUMERIC = (
+    "0-9A-Za-z\u03b1-\u03c9\u0410-\u044f\u05d0-\u05ea\u0621-\u063a\u0641-\u064a\u0915-\u0939"
+    f"\u0e01-\u0e2e\u3041-\u3094\u30a1-\u30fa{_IDEOGRAPHS}\uac00-\ud7a3"
+)
+# The characters of an `anchored` tokenizer that a seam may follow.
+ANCHORS = f"[!-~{_ALPHANUMERIC}]"
+# What two neighbouring bytes say about the place between them.
+_NO, _YES, _DEPENDS = range(3)
+
+
+def _class_of(characters: Iterable[str]) -> str:
+    return re.escape("".join(sorted(characters)))
 
 
 @dataclass(frozen=True)
 class Seams:
-    """A text can be cut before a space, and between a letter and a separator."""
+    """Where a text can be cut, judged by the character on each side."""
 
-    never_after: frozenset[str]
-    separators: str
-    # A tokenizer that treats the start of a text specially sees this before each later part.
-    # Its tokens are then dropped.
-    lead_in: str
-    # Whether a separator is a seam after any character, as whitespace is for BERT.
-    after_anything: bool = False
+    # There is a seam before each of these...
+    breaks: str = " "
+    # ...before each of these if it follows a letter or a digit...
+    separators: str = ""
+    # ...before each of these if it follows a letter, which is all that hexadecimal data offers...
+    digits: str = ""
+    # ...and before each Chinese character.
+    ideographs: bool = False
     # There is also a seam between a line feed and spaces that lead up to one of these characters.
     # It lets indented lines repeat, which halves the distinct text in code.
     indented: str = ""
 
+    # But there is none after these characters, or inside these pairs of characters.
+    never_after: frozenset[str] = frozenset()
+    joined: frozenset[str] = frozenset()
+    # Whether a seam must follow one of the `ANCHORS`. Others might be normalized to whitespace.
+    anchored: bool = False
+
+    # A tokenizer that treats the start of a text specially sees this before each later part.
+    # Its tokens are then dropped.
+    lead_in: str = ""
+    # Whether whitespace only separates words, so that more of it at a seam changes nothing.
+    ignores_spaces: bool = False
+
     @cached_property
     def pattern(self) -> re.Pattern[str]:
         """Matches the character after each seam."""
-        allowed = f"(?<=[^{re.escape(''.join(sorted(self.never_after)))}].)"
-        pattern = f" {allowed}"
+        breaks = _class_of(self.breaks) + (_IDEOGRAPHS if self.ideographs else "")
+        rules = [f"(?<={ANCHORS if self.anchored else '.'}[{breaks}])"]
         if self.separators:
-            letter = "" if self.after_anything else f"(?<={_ALPHANUMERIC}.)"
-            pattern += f"|[{re.escape(self.separators)}]{letter}{allowed}"
+            rules.append(f"(?<=[{_ALPHANUMERIC}][{_class_of(self.separators)}])")
+        if self.digits:
+            rules.append(f"(?<=[A-Za-z][{self.digits}])")
+        pattern = f"[{breaks}{_class_of(self.separators)}{self.digits}](?:{'|'.join(rules)})"
+        pattern += f"(?<![{_class_of(self.never_after)}].)"
+        if self.joined:
+            pattern += f"(?<!{'|'.join(map(re.escape, sorted(self.joined)))})"
         return re.compile(pattern, re.DOTALL)
+
+    def last(self, text: str) -> int:
+        """The last seam in `text`, or 0."""
+        reach = 64
+        while True:
+            found = [match.start() for match in self.pattern.finditer(text, len(text) - reach)]
+            if found or reach >= len(text):
+                return found[-1] if found else 0
+            reach *= 8
+
+    def between_words(self, texts: ByteColumn) -> Ints:
+        """The byte offsets of the seams inside the texts that can be found from bytes alone.
+
+        Those are before ASCII breaks and separators. `pattern` finds the others.
+        """
+        data = texts.data + b"\0"
+        pairs = np.ndarray(len(data) - 1, "<u2", data, strides=(1,))
+        verdicts = np.empty(len(data), np.uint8)
+        self._verdicts.take(pairs, out=verdicts[1:], mode="wrap")
+        verdicts[texts.offsets] = _NO
+        self._settle(verdicts, np.flatnonzero(verdicts == _DEPENDS), texts)
+        return np.flatnonzero(verdicts.view(bool))
+
+    def follow_on(self, words: ByteColumn) -> Flags:
+        """Which words would start at a seam, if they were written after the one before."""
+        starts, lengths = words.offsets[:-1], words.lengths
+        before = np.frombuffer(b"\0" + words.data, np.uint8)[starts]
+        found = self._verdicts[words.first_bytes.astype(np.uint16) << 8 | before]
+        both_filled = (lengths > 0) & np.append(False, lengths[:-1] > 0)
+        verdicts = np.zeros(len(words.data) + 1, np.uint8)
+        verdicts[starts[both_filled]] = found[both_filled]
+        self._settle(verdicts, starts[both_filled & (found == _DEPENDS)], words)
+        return both_filled & verdicts[starts].view(bool)
+
+    @cached_property
+    def _verdicts(self) -> Ints:
+        """For each two bytes, read as a little-endian number."""
+        table = np.full((256, 256), _NO, np.uint8)  # By the later byte, then the earlier.
+        breaks = list(self.breaks.encode("ascii", "ignore"))
+        table[breaks, slice(0x21, 0x7F) if self.anchored else slice(None)] = _YES
+        alphanumeric = list((string.ascii_letters + string.digits).encode())
+        table[np.ix_(list(self.separators.encode("ascii", "ignore")), alphanumeric)] = _YES
+        for ending in map(str.encode, self.never_after):
+            column = table[:, ending[-1]]
+            column[column == _YES] = _NO if len(ending) == 1 else _DEPENDS
+        if self.indented:
+            table[ord(" "), ord("\n")] = _DEPENDS
+        for earlier, later in map(tuple, self.joined):
+            table[later.encode()[0], earlier.encode()[-1]] = _NO
+        return table.ravel()
 
     @cached_property
     def _blocked_endings(self) -> Flags:
         # Two bytes identify a character nearly always, and a false match only skips a seam.
         blocked = np.zeros((256, 256), bool)
         for ending in map(str.encode, self.never_after):
-            blocked[ending[-2] if len(ending) > 1 else slice(None), ending[-1]] = True
-        return blocked.ravel()
+            if len(ending) > 1:
+                blocked[ending[-2], ending[-1]] = True
+        return blocked
 
-    def _are_seams(self, values: Ints, spaces: Ints, ends: Ints) -> Flags:
-        """Judge some spaces of texts that are laid end to end, and stop at `ends`."""
-        before = values[spaces - 1]
-        allowed = ~self._blocked_endings[values[spaces - 2].astype(np.uint16) << 8 | before]
-        if self.indented and len(indents := np.flatnonzero(before == 0x0A)):
-            starts, is_space = spaces[indents], values == 0x20
-            run_ends = np.flatnonzero(is_space[:-1] > is_space[1:]) + 1
-            firsts = run_ends[run_ends.searchsorted(starts, side="right")]
-            in_same_text = firsts < ends[ends.searchsorted(starts, side="right")]
-            is_plain = np.isin(np.arange(256), code_points(self.indented))
-            allowed[indents] = in_same_text & is_plain[values[firsts]]
-        return allowed
-
-    def spaces(self, texts: ByteColumn) -> Ints:
-        """The byte offset of every seam before a space, inside the texts."""
+    def _settle(self, verdicts: Ints, places: Ints, texts: ByteColumn) -> None:
+        """Decide the places that two bytes couldn't, in texts that are laid end to end."""
+        if not len(places):
+            return
         values = np.frombuffer(texts.data + b"\0", np.uint8)
-        is_space = values == 0x20
-        is_space[1:] &= values[:-1] != 0x20
-        is_space[texts.offsets] = False
-        spaces = np.flatnonzero(is_space)
-        return spaces[self._are_seams(values, spaces, texts.offsets)]
+        before = values[places - 1]
+        verdicts[places] = ~self._blocked_endings[values[places - 2], before]
+        if len(indents := places[before == ord("\n")]):
+            is_space = values == ord(" ")
+            run_ends = np.flatnonzero(is_space[:-1] > is_space[1:]) + 1
+            firsts = run_ends[run_ends.searchsorted(indents, side="right")]
+            ends = texts.offsets[texts.offsets.searchsorted(indents, side="right")]
+            is_plain = np.zeros(256, bool)
+            is_plain[code_points(self.indented)] = True
+            verdicts[indents] = (firsts < ends) & is_plain[values[firsts]]
 
-    def follow_on(self, words: ByteColumn) -> Flags:
-        """Which words would start at a seam, if they were written after the one before."""
-        values = np.frombuffer(words.data + b"\0\0", np.uint8)
-        follows = (words.first_bytes == 0x20) & np.append(False, words.lengths[:-1] > 0)
-        follows[follows] = self._are_seams(values, words.offsets[:-1][follows], words.offsets)
-        return follows
 
-    def last(self, text: str) -> int:
-        """The last seam in `text`, or 0."""
-        reach = 256
-        while True:
-            found = [match.start() for match in self.pattern.finditer(text, len(text) - reach)]
-            if found or reach >= len(text):
-                return found[-1] if found else 0
-            reach *= 8
+def _pairs_inside(spellings: Iterable[str], rules: Seams) -> set[str]:
+    """The neighbouring characters inside `spellings` that `rules` would cut between."""
+    # A space between spellings can't be mistaken for their content once theirs are marks.
+    text = " ".join(spelling.replace(" ", "▁") for spelling in spellings)
+    marked = replace(
+        rules, breaks=rules.breaks.replace(" ", "▁"), never_after=frozenset(" "), anchored=False
+    )
+    places = (match.start() for match in marked.pattern.finditer(text))
+    return {text[at - 1 : at + 1].replace("▁", " ") for at in places}
 
 
 def find_seams(
@@ -99,30 +169,37 @@ def find_seams(
     reserved: Iterable[str] = (),
     separators: str = SEPARATORS,
     marks_start: bool = False,
-    after_anything: bool = False,
     ends_at_line_feeds: bool = False,
+    rules: Seams | None = None,
 ) -> Seams | None:
     """The seams left once every token that could span one is allowed for.
 
-    `pieces` are entries that may hold a space or separator anywhere. `reserved` are spellings
-    matched before the model runs: what follows one counts as a new text, so it ends no part.
+    They start from `rules`, or else from spaces, `separators`, and with those also digits.
+    `pieces` are entries that may hold any characters. `reserved` are spellings matched before the
+    model runs: what follows one counts as a new text, so it ends no part.
     `ends_at_line_feeds` says that a token with a line feed never takes the next line's indent.
     """
+    rules = rules or Seams(separators=separators, digits=string.digits if separators else "")
     reserved = [spelling for spelling in reserved if spelling]
-    # A space between entries can't be mistaken for their content once theirs are marks.
-    joined = " ".join(piece.replace(" ", "▁") for piece in (*pieces, *reserved))
-    never_after = {*WHITESPACE, *(spelling[-1] for spelling in reserved)}
-    never_after.update(re.findall("▁(?<=([^ ▁])▁)", joined))
-    before = "[^ ]" if after_anything else _ALPHANUMERIC
-    separators = "".join(
-        mark for mark in separators if not re.search(f"{mark}(?<={before}{mark})", joined)
-    )
-    lead_in = next((letter for letter in string.ascii_letters if letter not in never_after), None)
-    if lead_in is None:
-        return None
+    never_after = {*WHITESPACE, *rules.never_after, *(spelling[-1] for spelling in reserved)}
+    joined = _pairs_inside([*pieces, *reserved], rules)
     indented = ""
-    if ends_at_line_feeds and "\n▁" not in joined and not set("".join(reserved)) & {*WHITESPACE}:
+    if ends_at_line_feeds and not set("".join(reserved)) & {*WHITESPACE}:
         # Before a reserved token, an indent ends a text, and patterns treat that differently.
         indented = "".join(sorted(set(map(chr, range(0x21, 0x7F))) - {s[0] for s in reserved}))
-    lead_in = lead_in if marks_start else ""
-    return Seams(frozenset(never_after), separators, lead_in, after_anything, indented)
+    seams = replace(
+        rules, never_after=frozenset(never_after), joined=frozenset(joined), indented=indented
+    )
+    return _with_lead_in(seams) if marks_start else seams
+
+
+def _with_lead_in(seams: Seams) -> Seams | None:
+    """A lead-in is a letter that every later part can follow. Fewer seams leave more choice."""
+    letters = [letter for letter in string.ascii_letters if letter not in seams.never_after]
+    joining = {pair[0] for pair in seams.joined}
+    if free := [letter for letter in letters if letter not in joining]:
+        return replace(seams, lead_in=free[0])
+    if free := [letter for letter in letters if f"{letter} " not in seams.joined]:
+        spaces_only = replace(seams, breaks=" ", separators="", digits="", ideographs=False)
+        return replace(spaces_only, lead_in=free[0])
+    return None

@@ -10,6 +10,7 @@ import numpy as np
 from tokviz import limits
 from tokviz.analysis.explain import algorithms
 from tokviz.core.tokenizer import Tokenization, Tokenizer
+from tokviz.display import Displayable
 from tokviz.engines.mechanics import Mechanics, Word
 from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
@@ -36,7 +37,7 @@ class WordReplay:
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation:
+class Explanation(Displayable):
     tokenizer: Tokenizer
     text: str
     normalized: str

@@ -1,22 +1,29 @@
-"""Encode text quickly, with exactly the engine's IDs.
+"""Encode distinct words, with exactly the engine's IDs.
 
-The engine sees each distinct word of a long text once, in groups spread over all cores, and
-array operations put the result back in order.
+Words go to the engine in groups, which costs it far less than one by one. The tokens are then
+shared out among the words by their lengths.
 """
 
-from itertools import pairwise
+import string
 from typing import NamedTuple
 
 import numpy as np
 
 from tokviz.columns import ByteColumn, Flags, Ints, offsets_of, ranges
-from tokviz.core.fast.parts import PART_BYTES, Part, in_order, size_of
+from tokviz.core.fast.flat import Flat
+from tokviz.core.fast.parts import Part
 from tokviz.core.fast.spans import repair_spans, spans_of_bytes
-from tokviz.core.fast.words import Words, cut_into_words, group_bounds
-from tokviz.engines.base import Engine
+from tokviz.core.fast.words import Words, group_bounds, words_of
+from tokviz.engines.base import Engine, Kind
 
 # Below this many characters, cutting costs more than it saves.
 SHORT_TEXT = 4_000
+# Fewer words than this aren't worth sorting into plain ones and others.
+MANY_WORDS = 2_000
+# WordPiece makes a longer word unknown, at 100 characters in most files.
+_LONGEST_PLAIN_WORD = 80
+
+WordTokens = Flat
 
 
 class Encoded(NamedTuple):
@@ -27,148 +34,111 @@ class Encoded(NamedTuple):
     verbatim: bool
 
 
-class WordTokens(NamedTuple):
-    """The tokens of distinct words, end to end."""
-
-    ids: Ints
-    counts: Ints
-    # Each token's start and end in its word, in characters. Empty unless spans were asked for.
-    spans: Ints
-    verbatim: bool
-
-    def of(self, order: Ints) -> Ints:
-        """Indices of the tokens of these words, in turn."""
-        return ranges(offsets_of(self.counts)[order], self.counts[order])
-
-
-def encode_ids(engine: Engine, part: Part, parse_special: bool) -> Ints:
-    if _is_plain(engine, part):
-        return engine.encode([part.text], parse_special)[0]
-    words = cut_into_words(engine.seams, [part])
-    found = encode_words(engine, words, parse_special, spans=False)
-    return found.ids[found.of(words.order)]
-
-
-def count_ids(engine: Engine, part: Part, parse_special: bool) -> int:
-    if _is_plain(engine, part):
-        return len(encode_ids(engine, part, parse_special))
-    words = cut_into_words(engine.seams, [part])
-    return int(encode_words(engine, words, parse_special, spans=False).counts[words.order].sum())
-
-
 def encode_spans(engine: Engine, part: Part, parse_special: bool) -> Encoded:
-    if _is_plain(engine, part):
-        return _encode_whole(engine, part.text, parse_special)
-    words = cut_into_words(engine.seams, [part])
-    found = encode_words(engine, words, parse_special, spans=True)
-    picked = found.of(words.order)
-    word_starts = offsets_of(np.diff(words.distinct.character_offsets)[words.order])[:-1]
-    shifts = np.repeat(word_starts, found.counts[words.order])
-    starts, ends = (span[picked] + shifts for span in found.spans)
-    return Encoded(found.ids[picked], starts, ends, found.verbatim)
+    """The tokens of one part, by the engine alone."""
+    if not part.continues and (len(part.text) < SHORT_TEXT or engine.seams is None):
+        found = encode_whole(engine, part.text, parse_special)
+    else:
+        words = words_of(engine.seams, [part.text], [0] if part.continues else [])
+        found = in_texts(words, encode_words(engine, words, parse_special, spans=True))
+    return Encoded(found.ids, found.spans[0], found.spans[1], found.verbatim)
 
 
-def encode_rows(
-    engine: Engine, texts: list[str], parse_special: bool, spans: bool
-) -> tuple[Ints, ...]:
-    """The IDs of many texts end to end, how many each has, and their starts and ends."""
-    sizes = offsets_of(np.array([size_of(text) + 50 for text in texts], np.int64))
-    cuts = [*np.flatnonzero(np.diff(sizes[:-1] // PART_BYTES, prepend=-1)).tolist(), len(texts)]
-    nothing = np.zeros(0, np.int32)
-
-    def work(share: list[str]) -> tuple[Ints, ...]:
-        words = cut_into_words(engine.seams, list(map(Part, share)))
-        found = encode_words(engine, words, parse_special, spans=spans)
-        picked, in_words = found.of(words.order), found.counts[words.order]
-        counts = np.diff(offsets_of(in_words)[words.parts])
-        if not spans:
-            return found.ids[picked], counts, nothing, nothing
-        bounds = offsets_of(np.diff(words.distinct.character_offsets)[words.order])
-        shifts = np.repeat(bounds[:-1], in_words) - np.repeat(bounds[words.parts[:-1]], counts)
-        return found.ids[picked], counts, *(span[picked] + shifts for span in found.spans)
-
-    shares = (texts[start:end] for start, end in pairwise(cuts))
-    return tuple(map(np.concatenate, zip([nothing] * 4, *in_order(work, shares), strict=True)))
-
-
-def join_encoded(results: list[Encoded], lengths: list[int]) -> Encoded:
-    """The tokens of consecutive texts, given each text's length in characters."""
-    if len(results) == 1:
-        return results[0]
-    shifts = np.repeat(offsets_of(np.array(lengths))[:-1], [len(r.ids) for r in results])
-    return Encoded(
-        np.concatenate([result.ids for result in results]),
-        np.concatenate([result.starts for result in results]) + shifts,
-        np.concatenate([result.ends for result in results]) + shifts,
-        all(result.verbatim for result in results),
-    )
-
-
-def _is_plain(engine: Engine, part: Part) -> bool:
-    return not part.continues and (len(part.text) < SHORT_TEXT or engine.seams is None)
-
-
-def _encode_whole(engine: Engine, text: str, parse_special: bool) -> Encoded:
+def encode_whole(engine: Engine, text: str, parse_special: bool) -> Flat:
+    """One text's tokens with their spans, from a single call to the engine."""
     data, spellings = text.encode(), engine.entries.spellings
     if engine.spells_text:
         ids = engine.encode([text], parse_special)[0]
         if (spelled := spellings.join(ids)) in (data, b" " + data):
             bounds = np.maximum(offsets_of(spellings.lengths[ids]) - (len(spelled) - len(data)), 0)
-            return Encoded(ids, *spans_of_bytes(data, bounds), verbatim=True)
-    ids, starts, ends, _ = engine.locate([text], parse_special)
-    return Encoded(ids, *repair_spans(text, ids, starts, ends, spellings), verbatim=False)
+            spans = np.array(spans_of_bytes(data, bounds), np.int64)
+            return Flat(ids, np.array([len(ids)]), spans, verbatim=True)
+    ids, starts, ends, counts = engine.locate([text], parse_special)
+    spans = np.array(repair_spans(text, ids, starts, ends, spellings), np.int64)
+    return Flat(ids, counts, spans, verbatim=False)
 
 
-def encode_words(engine: Engine, words: Words, parse_special: bool, *, spans: bool) -> WordTokens:
-    distinct = words.distinct
-    follows = np.arange(len(distinct)) >= words.openers
-    if not engine.spells_text:
-        return _encode_singly(engine, distinct, follows, parse_special, spans)
-    found, failed = _encode_groups(engine, words, parse_special, spans)
-    if not len(failed):
+def in_texts(words: Words, found: Flat) -> Flat:
+    """The tokens of each text, given those of its distinct words."""
+    lengths = np.diff(words.distinct.character_offsets)[words.order] if len(found.spans) else None
+    return found.take(words.order).joined(words.parts, lengths)
+
+
+def encode_words(engine: Engine, words: Words, parse_special: bool, *, spans: bool) -> Flat:
+    follows = np.arange(len(words.distinct)) >= words.openers
+    return encode_distinct(engine, words.distinct, follows, parse_special, spans)
+
+
+def encode_distinct(
+    engine: Engine, words: ByteColumn, follows: Flags, parse_special: bool, spans: bool
+) -> Flat:
+    """The tokens of each word. One that `follows` a seam isn't treated as starting a text."""
+    if not len(words):
+        return Flat.nothing(spans=spans)
+    if engine.spells_text:
+        found, left = _encode_spelled(engine, words, follows, parse_special, spans)
+    elif engine.seams and engine.seams.ignores_spaces and not spans and len(words) >= MANY_WORDS:
+        found, left = _encode_plain(engine, words, parse_special)
+    else:
+        return _encode_singly(engine, words, follows, parse_special, spans)
+    if not len(left):
         return found
-    redone = _encode_singly(engine, distinct.take(failed), follows[failed], parse_special, spans)
-    ids, counts, in_words = map(np.hstack, zip(found[:3], redone[:3], strict=True))
-    order = np.arange(len(distinct))
-    order[failed] = len(distinct) + np.arange(len(failed))
-    picked = ranges(offsets_of(counts)[order], counts[order])
-    return WordTokens(ids[picked], counts[order], in_words[:, picked], verbatim=False)
+    redone = _encode_singly(engine, words.take(left), follows[left], parse_special, spans)
+    return found.replace(left, redone)
 
 
-def _lead_in(engine: Engine) -> tuple[str, int]:
-    """What goes before a word that doesn't start its text, and how many tokens that makes."""
-    lead_in = engine.seams.lead_in if engine.seams else ""
-    return lead_in, len(engine.encode([lead_in], False)[0]) if lead_in else 0
+def encode_texts(engine: Engine, texts: list[str], parse_special: bool) -> tuple[Ints, Ints]:
+    """The IDs of texts end to end, and how many each has."""
+    encoded = engine.encode(texts, parse_special)
+    return np.concatenate(encoded, dtype=np.int32), np.fromiter(
+        map(len, encoded), np.int64, len(encoded)
+    )
 
 
-def _encode_groups(
-    engine: Engine, words: Words, parse_special: bool, spans: bool
-) -> tuple[WordTokens, Ints]:
-    """Encode words in groups, and share the tokens out among them by their lengths in bytes.
+def _led_in(engine: Engine, texts: ByteColumn, follows: Flags) -> list[str]:
+    """The texts, each with the engine's lead-in if it follows a seam."""
+    strings = list(map(bytes.decode, texts.to_list()))
+    if engine.seams and (lead_in := engine.seams.lead_in):
+        pairs = zip(strings, follows.tolist(), strict=True)
+        return [lead_in + text if is_later else text for text, is_later in pairs]
+    return strings
 
-    Also returns the words of each group whose tokens turned out not to spell it.
-    """
-    distinct, spellings = words.distinct, engine.entries.spellings
-    cuts = group_bounds(engine.seams, words)
-    groups = ByteColumn(distinct.data, distinct.offsets[cuts])
-    (lead_in, lead_tokens), openers = _lead_in(engine), words.openers
-    texts = list(map(bytes.decode, groups.to_list()))
-    encoded = engine.encode(texts[:openers] + [lead_in + t for t in texts[openers:]], parse_special)
-    encoded[openers:] = [ids[lead_tokens:] for ids in encoded[openers:]]
-    ids, firsts = np.concatenate(encoded), offsets_of(np.fromiter(map(len, encoded), np.int64))
+
+def _after_lead_ins(engine: Engine, counts: Ints, follows: Flags) -> tuple[Ints | slice, Ints]:
+    """Which tokens aren't a lead-in's, and how many of those each text has."""
+    if not (engine.seams and engine.seams.lead_in):
+        return slice(None), counts
+    dropped = np.where(follows, len(engine.encode([engine.seams.lead_in], False)[0]), 0)
+    return ranges(offsets_of(counts)[:-1] + dropped, counts - dropped), counts - dropped
+
+
+def _encode_spelled(
+    engine: Engine, words: ByteColumn, follows: Flags, parse_special: bool, spans: bool
+) -> tuple[Flat, Ints]:
+    """For tokens that spell their text. Also returns the words of each group where they didn't."""
+    spellings = engine.entries.spellings
+    can_follow = np.zeros(len(words), bool)
+    if engine.seams:
+        # After a word that starts a text, a tokenizer may have put a space that no word has.
+        can_follow = engine.seams.follow_on(words) & follows & np.append(False, follows[:-1])
+    cuts = group_bounds(words, can_follow)
+    groups, group_follows = ByteColumn(words.data, words.offsets[cuts]), follows[cuts[:-1]]
+    ids, counts = encode_texts(engine, _led_in(engine, groups, group_follows), parse_special)
+    kept, counts = _after_lead_ins(engine, counts, group_follows)
+    ids, firsts = ids[kept], offsets_of(counts)
 
     bounds, failed = offsets_of(spellings.lengths[ids]), np.zeros(len(groups), bool)
     if not engine.lossless:
         bounds, failed = _fit_to_groups(ByteColumn(spellings.join(ids), bounds), firsts, groups)
-    word_firsts = bounds.searchsorted(distinct.offsets)
+    word_firsts = bounds.searchsorted(words.offsets)
     word_firsts[cuts] = firsts
     counts = np.diff(word_firsts)
     in_words = np.empty((0, len(ids)), np.int64)
     if spans:
-        in_words = np.array(spans_of_bytes(distinct.data, bounds))
-        in_words -= np.repeat(distinct.character_offsets[:-1], counts)
-    redo = np.flatnonzero(np.repeat(failed, np.diff(cuts)))
-    return WordTokens(ids, counts, in_words, verbatim=True), redo
+        in_words = np.array(spans_of_bytes(words.data, bounds), np.int64)
+        in_words -= np.repeat(words.character_offsets[:-1], counts)
+    left = np.flatnonzero(np.repeat(failed, np.diff(cuts)))
+    return Flat(ids, counts, in_words, verbatim=True), left
 
 
 def _fit_to_groups(tokens: ByteColumn, firsts: Ints, groups: ByteColumn) -> tuple[Ints, Flags]:
@@ -187,28 +157,66 @@ def _fit_to_groups(tokens: ByteColumn, firsts: Ints, groups: ByteColumn) -> tupl
     return np.append(starts, len(groups.data)), failed
 
 
+def _widths(engine: Engine, ids: Ints) -> Ints:
+    """How many bytes each token spells, leaving out a leading space. An unknown spells none."""
+    spellings = engine.entries.spellings
+    widths = spellings.lengths[ids] - (spellings.first_bytes[ids] == ord(" "))
+    return np.where(engine.entries.kinds[ids] == Kind.UNKNOWN, 0, widths)
+
+
+def _plain_words(engine: Engine, words: ByteColumn) -> Flags:
+    """Which words have only whitespace and ASCII characters that the engine spells one for one."""
+    assert engine.seams
+    visible = string.digits + string.ascii_letters + string.punctuation
+    ids, counts = encode_texts(engine, [f"{c} {c}{c}{c}" for c in visible], False)
+    is_spelled = np.diff(offsets_of(_widths(engine, ids))[offsets_of(counts)]) == 4
+    is_other = np.ones(256, bool)
+    is_other[np.frombuffer(visible.encode(), np.uint8)[is_spelled]] = False
+    is_other[[ord(space) for space in engine.seams.breaks if space.isspace()]] = False
+    others = np.flatnonzero(is_other[np.frombuffer(words.data, np.uint8)])
+    plain = words.lengths <= _LONGEST_PLAIN_WORD
+    plain[words.offsets.searchsorted(others, side="right") - 1] = False
+    return plain
+
+
+def _encode_plain(engine: Engine, words: ByteColumn, parse_special: bool) -> tuple[Flat, Ints]:
+    """For an engine that drops whitespace, and so spells only the rest of a plain word.
+
+    Also returns the words that it left out.
+    """
+    counts, is_plain = np.zeros(len(words), np.int64), _plain_words(engine, words)
+    if engine.algorithm != "BPE" and is_plain.any():  # BPE may end a word with an empty token.
+        plain = words.take(np.flatnonzero(is_plain))
+        values = np.frombuffer(plain.data, np.uint8)
+        cuts = group_bounds(plain, np.ones(len(plain), bool))
+        spaced = np.insert(values, plain.offsets[1:], ord(" ")).tobytes()
+        groups = ByteColumn(spaced, plain.offsets[cuts] + cuts)
+        ids, _ = encode_texts(engine, list(map(bytes.decode, groups.to_list())), parse_special)
+        token_bounds = offsets_of(_widths(engine, ids))
+        word_bounds = offsets_of(values > ord(" "))[plain.offsets]
+        # A token can only spell less than it covers, so equal totals show that none did.
+        if token_bounds[-1] == word_bounds[-1]:
+            counts[is_plain] = np.diff(token_bounds.searchsorted(word_bounds))
+            return Flat.of_ids(ids, counts), np.flatnonzero(~is_plain)
+    return Flat.of_ids(np.zeros(0, np.int32), counts), np.arange(len(words))
+
+
 def _encode_singly(
     engine: Engine, words: ByteColumn, follows: Flags, parse_special: bool, spans: bool
-) -> WordTokens:
+) -> Flat:
     """Words go in one by one, so that no ID depends on the engine's offsets, though spans do."""
-    lead_in, lead_tokens = _lead_in(engine)
-    texts = list(map(bytes.decode, words.to_list()))
-    if lead_in:
-        texts = [
-            lead_in * later + text for text, later in zip(texts, follows.tolist(), strict=True)
-        ]
-    if spans:
-        ids, starts, ends, counts = engine.locate(texts, parse_special)
-    else:
-        ids, counts = engine.encode_flat(texts, parse_special)
-    kept = ranges(offsets_of(counts)[:-1] + follows * lead_tokens, counts - follows * lead_tokens)
-    ids, counts = ids[kept], counts - follows * lead_tokens
+    texts = _led_in(engine, words, follows)
     if not spans:
-        return WordTokens(ids, counts, np.empty((0, len(ids)), np.int64), verbatim=False)
-    bounds = words.character_offsets
+        ids, counts = engine.encode_flat(texts, parse_special)
+        kept, counts = _after_lead_ins(engine, counts, follows)
+        return Flat.of_ids(ids[kept], counts)
+    ids, starts, ends, counts = engine.locate(texts, parse_special)
+    kept, counts = _after_lead_ins(engine, counts, follows)
+    ids, bounds = ids[kept], words.character_offsets
     word_starts = np.repeat(bounds[:-1], counts)
-    shifts = word_starts - np.repeat(follows * len(lead_in), counts)
+    lead_in = len(engine.seams.lead_in) if engine.seams else 0
+    shifts = word_starts - np.repeat(np.where(follows, lead_in, 0), counts)
     laid_out = starts[kept] + shifts, ends[kept] + shifts
     in_words = np.array(repair_spans(words.data.decode(), ids, *laid_out, engine.entries.spellings))
     in_words = (in_words - word_starts).clip(0, np.repeat(np.diff(bounds), counts))
-    return WordTokens(ids, counts, in_words, verbatim=False)
+    return Flat(ids, counts, in_words, verbatim=False)

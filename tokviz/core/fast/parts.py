@@ -2,10 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice, pairwise
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+import numpy as np
+
 from tokviz import limits
+from tokviz.columns import offsets_of
 from tokviz.engines.base import THREADS, Engine
 from tokviz.errors import TokvizError
 
@@ -18,6 +21,8 @@ PART_BYTES = 1_500_000
 _PARTS_IN_WORK = min(THREADS, 3)
 # Enough to keep the workers of a caller's executor busy.
 _JOBS_AHEAD = 32
+# What a text costs beyond its characters, so that a batch of tiny ones stays small too.
+_ROW_OVERHEAD = 20
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -31,19 +36,27 @@ class Part(NamedTuple):
     continues: bool = False
 
 
+class Batch(NamedTuple):
+    """Texts that are encoded together, each on its own."""
+
+    texts: list[str]
+    # Whether the first follows a seam. The others always start a text.
+    continues: bool = False
+
+
 def _check_is_text(text: object) -> None:
     if not isinstance(text, str):
         raise TokvizError(f"The text must be a str, not {type(text).__name__}.")
 
 
-def size_of(text: str, position: int = 0) -> int:
+def size_of(text: str, position: int = 0, name: str = "The text") -> int:
     """A text's size in UTF-8, if it is valid. It starts at `position` in a longer one."""
     _check_is_text(text)
     try:
         return len(text) if text.isascii() else len(text.encode())
     except UnicodeEncodeError as error:
         raise TokvizError(
-            f"The text holds a lone surrogate, U+{ord(text[error.start]):04X}, at character "
+            f"{name} holds a lone surrogate, U+{ord(text[error.start]):04X}, at character "
             f"{position + error.start:,}. That is half of a character, or a byte that isn't UTF-8: "
             "remove it, or decode the source again."
         ) from None
@@ -52,7 +65,7 @@ def size_of(text: str, position: int = 0) -> int:
 def cut_into_parts(engine: Engine, pieces: Iterable[str]) -> Iterator[Part]:
     """Regroup a text that arrives in arbitrary `pieces` into parts that end at seams."""
     held: list[str] = []
-    size, position, continues = 0, 0, False
+    size, position, continues, before = 0, 0, False, ""
     step = PART_BYTES // 8 + 1
     for piece in pieces:
         _check_is_text(piece)
@@ -60,11 +73,14 @@ def cut_into_parts(engine: Engine, pieces: Iterable[str]) -> Iterator[Part]:
             latest = piece[start : start + step]
             size += size_of(latest, position)
             position += len(latest)
-            if size > PART_BYTES and engine.seams and (seam := engine.seams.last(latest)):
+            # A seam is judged by both its sides, and may lie right between two pieces.
+            if size > PART_BYTES and engine.seams and (seam := engine.seams.last(before + latest)):
+                seam -= len(before)
                 yield Part("".join([*held, latest[:seam]]), continues)
                 held, latest, continues = [], latest[seam:], True
                 size = size_of(latest)
             held.append(latest)
+            before = latest[-1]
             if size > limits.UNCUT_TEXT_BYTES:
                 raise TokvizError(
                     f"The text runs for over {limits.UNCUT_TEXT_BYTES // limits.MEGABYTE} MB with "
@@ -72,6 +88,38 @@ def cut_into_parts(engine: Engine, pieces: Iterable[str]) -> Iterator[Part]:
                     "files."
                 )
     yield Part("".join(held), continues)
+
+
+def gather_into_batches(engine: Engine, texts: list[str]) -> Iterator[Batch]:
+    """Short texts gathered together, and long ones cut apart."""
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    is_long = lengths > PART_BYTES
+    starts_batch = np.diff(offsets_of(lengths + _ROW_OVERHEAD)[:-1] // PART_BYTES, prepend=-1) > 0
+    for start, end in pairwise([*np.flatnonzero(starts_batch | is_long).tolist(), len(texts)]):
+        if is_long[start]:
+            parts = cut_into_parts(engine, [texts[start]])
+            yield from (Batch([part.text], part.continues) for part in parts)
+        else:
+            _check_are_valid(texts, start, end)
+            yield Batch(texts[start:end])
+
+
+def _check_are_valid(texts: list[str], start: int, end: int) -> None:
+    try:
+        "".join(filterfalse(str.isascii, texts[start:end])).encode()
+    except UnicodeEncodeError:
+        for index in range(start, end):
+            size_of(texts[index], name=f"The text at position {index:,}")
+
+
+def cut_finer(engine: Engine, text: str, characters: int) -> list[str]:
+    """A text in stretches of about this size, if each can be encoded as if it started a text."""
+    if len(text) <= characters or engine.seams is None or engine.seams.lead_in:
+        return [text]
+    cuts = [0]
+    while match := engine.seams.pattern.search(text, cuts[-1] + characters):
+        cuts.append(match.start())
+    return [text[start:end] for start, end in pairwise([*cuts, len(text)])]
 
 
 def in_order(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.columns import ByteColumn, Ints
+from tokviz.columns import ByteColumn, Flags, Ints
 from tokviz.core.fast.parts import Part
 from tokviz.engines.seams import Seams
 
@@ -26,16 +26,23 @@ class Words(NamedTuple):
 
 
 def cut_into_words(seams: Seams | None, parts: Sequence[Part]) -> Words:
-    texts = ByteColumn.of([part.text.encode() for part in parts])
-    bounds, firsts = texts.offsets, np.arange(len(parts) + 1)
+    continuing = [index for index, part in enumerate(parts) if part.continues]
+    return words_of(seams, [part.text for part in parts], continuing)
+
+
+def words_of(seams: Seams | None, strings: list[str], continuing: list[int]) -> Words:
+    """The words of some texts. Those at `continuing` follow a seam."""
+    texts = ByteColumn.of(list(map(str.encode, strings)))
+    bounds, firsts = texts.offsets, np.arange(len(texts) + 1)
     if seams:
-        spaces = seams.spaces(texts)
-        bounds = np.insert(spaces, spaces.searchsorted(bounds), bounds)
+        inner = seams.between_words(texts)
+        places = inner.searchsorted(bounds)
+        bounds = np.insert(inner, places, bounds)
         extra = _seams_in_long_words(seams, texts.data, bounds)
-        firsts += spaces.searchsorted(texts.offsets) + extra.searchsorted(texts.offsets)
+        firsts += places + extra.searchsorted(texts.offsets)
         bounds = np.insert(bounds, bounds.searchsorted(extra), extra) if len(extra) else bounds
     words = ByteColumn(texts.data, bounds)
-    opening = firsts[:-1][[not part.continues for part in parts]]
+    opening = np.delete(firsts[:-1], continuing)
     openers, opener_order = words.take(opening).distinct()
     later, order = words.distinct(but_not=opening)
     order = order + len(openers)
@@ -56,12 +63,7 @@ def _seams_in_long_words(seams: Seams, data: bytes, bounds: Ints) -> Ints:
     return np.array(found, np.int64)
 
 
-def group_bounds(seams: Seams | None, words: Words) -> Ints:
-    """Which runs of the distinct words can go to the engine as one text, with seams between."""
-    distinct = words.distinct
-    if seams is None:
-        return np.arange(len(distinct) + 1)
-    starts_group = np.diff(distinct.offsets[:-1] // GROUP_BYTES, prepend=-1) > 0
-    starts_group |= ~seams.follow_on(distinct)
-    starts_group[: words.openers + 1] = True
-    return np.append(np.flatnonzero(starts_group), len(distinct))
+def group_bounds(words: ByteColumn, can_follow: Flags) -> Ints:
+    """Which runs of words go to the engine as one text, given which can follow the one before."""
+    starts_group = np.diff(words.offsets[:-1] // GROUP_BYTES, prepend=-1) > 0
+    return np.append(np.flatnonzero(starts_group | ~can_follow), len(words))

@@ -1,14 +1,16 @@
 """Recognize a tokenizer.json pipeline, to know which shortcuts are safe for it."""
 
 import json
+import re
+import string
 from collections.abc import Iterator
 from typing import Any
 
 from tokenizers import Tokenizer
 
 from tokviz.engines.base import SPACE_MARK
-from tokviz.engines.patterns import PATTERNS, ends_at_line_feeds
-from tokviz.engines.seams import SEPARATORS, Seams, find_seams
+from tokviz.engines.patterns import DEEPSEEK_PATTERNS, PATTERNS, ends_at_line_feeds
+from tokviz.engines.seams import ANCHORS, SEPARATORS, WHITESPACE, Seams, find_seams
 
 Step = dict[str, Any]
 
@@ -48,6 +50,24 @@ def _marks_spaces(step: Step) -> bool:
     return False
 
 
+def _tidies_spaces(step: Step) -> bool:
+    """Whether a step does no more than strip a text, or shorten its runs of spaces."""
+    match step:
+        case {"type": "Replace", "pattern": {"Regex": " {2,}"}, "content": content}:
+            return content in (" ", SPACE_MARK)
+    return step["type"] == "Strip"
+
+
+def _isolated_by(step: Step) -> str | None:
+    """The regular expression whose matches a step makes words of, if it loses no text."""
+    match step:
+        case {"type": "Split", "behavior": "Isolated", "invert": False, "pattern": pattern}:
+            return pattern.get("Regex")
+        case {"type": "Split", "behavior": "Removed", "invert": True, "pattern": pattern}:
+            return pattern["Regex"] if pattern.get("Regex") in PATTERNS.values() else None
+    return None
+
+
 class Pipeline:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
@@ -67,76 +87,138 @@ class Pipeline:
         )
 
     def find_seams(self) -> Seams | None:
-        added = self._tokenizer.get_added_tokens_decoder().values()
-        reserved = [token.content for token in added]
-        normalize = self._tokenizer.normalizer.normalize_str if self.normalizers else str
-        # Such tokens depend on their neighbours, or match text that isn't spelled like them.
-        if any(token.single_word for token in added) or (
-            self.normalizers
-            and any(
-                token.normalized
-                and (
-                    token.rstrip
-                    or set(token.content + normalize(token.content)) & {*" ", *SEPARATORS}
-                )
-                for token in added
-            )
-        ):
+        if (reserved := self._reserved_spellings()) is None:
             return None
         if self._splits_on_whitespace():
-            return find_seams(
-                reserved=[*reserved, *_PREPENDED],
-                separators="\n",
-                marks_start=any(s.get("prepend_scheme") == "first" for s in self.pre_tokenizers),
-                after_anything=True,
-            )
-        if self._splits_by_known_pattern():
-            marks_start = self.pre_tokenizers[-1]["add_prefix_space"]
-            pattern = self.pre_tokenizers[0].get("pattern", {}).get("Regex", PATTERNS["r50k_base"])
+            return self._seams_at_whitespace(reserved)
+        if self._splits_at_marks():
+            return self._seams_at_marks(reserved)
+        if patterns := self.known_patterns():
+            added = self._tokenizer.get_added_tokens_decoder().values()
+            takes_indents = any(token.rstrip for token in added)
             return find_seams(
                 reserved=reserved,
-                marks_start=marks_start,
-                ends_at_line_feeds=ends_at_line_feeds(pattern),
+                marks_start=self.pre_tokenizers[-1]["add_prefix_space"],
+                ends_at_line_feeds=ends_at_line_feeds(patterns[-1]) and not takes_indents,
             )
         if self._is_sentencepiece_bpe():
-            return find_seams(
-                pieces=self._tokenizer.get_vocab(with_added_tokens=False),
-                reserved=reserved,
-                separators=SEPARATORS if self._tokenizer.model.byte_fallback else "",
-                marks_start=True,
-            )
+            return self._seams_between_pieces(reserved)
         return None
 
-    def _keeps_whitespace(self, character: str) -> bool:
-        normalizer = self._tokenizer.normalizer
-        return normalizer is None or len(normalizer.normalize_str(f"a{character}b").split()) == 2
-
-    def _splits_on_whitespace(self) -> bool:
-        types = [step["type"] for step in self.pre_tokenizers]
-        return (
-            bool(types)
-            and types[0] in _WHITESPACE_SPLITTERS
-            and all(step["type"] in _LOCAL_NORMALIZERS for step in self.normalizers)
-            and all(map(self._keeps_whitespace, " \n"))
-        )
-
-    def _splits_by_known_pattern(self) -> bool:
+    def known_patterns(self) -> list[str]:
+        """The published patterns that split a byte-level pipeline's text, or none."""
         if any(step["type"] != "NFC" for step in self.normalizers):
-            return False
+            return []
         match self.pre_tokenizers:
-            case [{"type": "ByteLevel", "use_regex": True}]:
-                return True
-            case [
+            case [{"type": "ByteLevel", "use_regex": True}] | [
                 {"type": "Digits"},
                 {"type": "ByteLevel", "use_regex": True, "add_prefix_space": False},
             ]:
-                return True
-            case [
-                {"type": "Split", "behavior": "Isolated", "invert": False, "pattern": pattern},
-                {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False},
-            ]:
-                return pattern.get("Regex") in PATTERNS.values()
-        return False
+                return [PATTERNS["r50k_base"]]
+            case [*splits, {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False}]:
+                found = list(map(_isolated_by, splits))
+                known = [DEEPSEEK_PATTERNS, *([pattern] for pattern in PATTERNS.values())]
+                return next((patterns for patterns in known if patterns == found), [])
+        return []
+
+    def _normalize(self, text: str) -> str:
+        return self._tokenizer.normalizer.normalize_str(text) if self.normalizers else text
+
+    def _reserved_spellings(self) -> list[str] | None:
+        """What the added tokens match. None if that can't be told from a seam's two sides."""
+        spellings = []
+        for token in self._tokenizer.get_added_tokens_decoder().values():
+            spellings.append(token.content)
+            if token.single_word:
+                return None
+            if token.normalized and self.normalizers:
+                # It matches any text that is normalized alike, however that is spelled.
+                normalized = self._normalize(token.content)
+                inner = token.content + normalized.removeprefix(SPACE_MARK)
+                if token.rstrip or set(inner) & {*WHITESPACE}:
+                    return None
+                spellings += [normalized, normalized.upper()]
+        return spellings
+
+    def _splits_on_whitespace(self) -> bool:
+        return (
+            bool(self.pre_tokenizers)
+            and self.pre_tokenizers[0]["type"] in _WHITESPACE_SPLITTERS
+            and self._normalizes_locally()
+            and self._normalize("a  b").split() == ["a", "b"]
+        )
+
+    def _normalizes_locally(self) -> bool:
+        return all(s["type"] in _LOCAL_NORMALIZERS or _tidies_spaces(s) for s in self.normalizers)
+
+    def _keeps_whitespace(self, character: str) -> bool:
+        return self._normalize(f"a{character}b").split() == ["a", "b"]
+
+    def _seams_at_whitespace(self, reserved: list[str]) -> Seams | None:
+        first, *later = self.pre_tokenizers
+        breaks = "".join(filter(self._keeps_whitespace, " \n\r\t"))
+        if first["type"] == "BertPreTokenizer" and not self.precompiled:
+            # With a combining stroke, the last three can become a symbol that isn't punctuation.
+            breaks += re.sub("[<=>]", "", string.punctuation)
+        ideographs = not self.precompiled and any(
+            step.get("handle_chinese_chars") for step in self.normalizers
+        )
+        # A token that is matched after normalizing can have any character before its punctuation.
+        folded = "".join(
+            self._normalize(token.content)[1:]
+            for token in self._tokenizer.get_added_tokens_decoder().values()
+            if token.normalized and self.normalizers
+        )
+        marks_start = any(step.get("prepend_scheme") == "first" for step in later)
+        rules = Seams(
+            breaks="".join(mark for mark in breaks if mark not in folded),
+            ideographs=ideographs,
+            never_after=frozenset(_PREPENDED),
+            ignores_spaces=not marks_start
+            and all(step["type"] == "Metaspace" for step in later)
+            and not set("".join(reserved)) & {*WHITESPACE},
+        )
+        return find_seams(rules=rules, reserved=reserved, marks_start=marks_start)
+
+    def _splits_at_marks(self) -> bool:
+        if not self.pre_tokenizers:
+            return False
+        first, *later = self.pre_tokenizers
+        return (
+            first["type"] == "Metaspace"
+            and first["split"]
+            and _marks_spaces(first)
+            and self._normalizes_locally()
+            and all(step["type"] in ("Digits", "Punctuation") for step in later)
+            and self._normalize("a b") == "a b"
+        )
+
+    def _seams_at_marks(self, reserved: list[str]) -> Seams | None:
+        anchored = any(map(_tidies_spaces, self.normalizers))
+        if anchored:
+            anchors = re.findall(ANCHORS, "".join(map(chr, range(0xD800))))
+            # No anchor may be deleted, or leave whitespace that would join the run after it.
+            words = self._normalize(" ".join(anchors)).split(" ")
+            if len(words) != len(anchors) or not all(w and w[-1] not in WHITESPACE for w in words):
+                return None
+        rules = Seams(never_after=frozenset(_PREPENDED), anchored=anchored)
+        strips = any(step["type"] == "Strip" for step in self.normalizers)
+        return find_seams(rules=rules, reserved=reserved, marks_start=strips)
+
+    def _seams_between_pieces(self, reserved: list[str]) -> Seams | None:
+        model = self._tokenizer.model
+        stands_in = re.compile(f"<0x[0-9A-F]{{2}}>|{re.escape(model.unk_token or '<0x00>')}")
+        vocabulary = self._tokenizer.get_vocab(with_added_tokens=False)
+        pieces = [piece for piece in vocabulary if not stands_in.fullmatch(piece)]
+        if stands_in.search("\0".join(pieces)):
+            return None  # Bytes or unknowns can merge, so a piece needn't spell its text.
+        for piece in filter(stands_in.fullmatch, vocabulary):
+            halves = ((piece[:at], piece[at:]) for at in range(1, len(piece)))
+            if any(left in vocabulary and right in vocabulary for left, right in halves):
+                pieces.append(piece)  # Merges may reach it, from a text that spells its name.
+        # Without a token for every byte, unknown characters can fuse across a separator.
+        separators = SEPARATORS if self._falls_back_on_every_byte() else ""
+        return find_seams(pieces=pieces, reserved=reserved, separators=separators, marks_start=True)
 
     def _is_sentencepiece_bpe(self) -> bool:
         model = self._tokenizer.model

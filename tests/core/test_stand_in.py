@@ -1,0 +1,151 @@
+"""The faster engine gives the publisher's IDs on all that it is trusted with."""
+
+import random
+from itertools import product
+from unittest import mock
+
+import numpy as np
+import pytest
+import tiktoken
+from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
+
+import tokviz
+from tests.core.generated import every_shortcut, long_text, random_text
+from tests.support import AWKWARD, load, publisher
+from tokviz.engines.patterns import DEEPSEEK_PATTERNS, PATTERNS
+
+BYTE_LEVEL = [
+    *("o200k_harmony", "cl100k_base", "p50k_edit", "llama-3", "llama-4", "tekken"),
+    *("gpt2", "roberta", "smollm2", "qwen-3"),
+]
+
+
+def with_stand_in(source):
+    """A tokenizer of its own, so that other tests still go their usual way."""
+    loaded = tokviz.load(source)
+    tokenizer = tokviz.Tokenizer(loaded.name, loaded.engine, loaded.origin)
+    tokenizer.usage.wait()
+    return tokenizer
+
+
+@pytest.mark.parametrize("name", BYTE_LEVEL)
+def test_published_vocabularies(name):
+    tokenizer, (encode, parses) = with_stand_in(load(name)), publisher(name)
+    rng, specials = random.Random(name), list(tokenizer.engine.specials)
+    texts = [random_text(rng, [specials[0], specials[-1]]) for _ in range(1000)]
+    # An entry that no merge reaches shows only when it is a whole word.
+    entries = [s.decode(errors="ignore") for s in tokenizer.vocabulary.spellings.to_list()[-9000:]]
+    texts += [*AWKWARD, *entries, "a\x04b", "x" * 5000, *map(long_text, ("prose", "multilingual"))]
+    found = tokenizer.encode_rows(texts, parse_special=parses, spans=True)
+    assert [found[index].tolist() for index in range(len(texts))] == list(map(encode, texts))
+    for index in [*range(100), -2, -1]:
+        alone = load(name).tokenize(texts[index], parse_special=parses)
+        own = slice(*found.offsets[index % len(texts) :][:2])
+        assert not alone.verbatim or found.starts[own].tolist() == alone.starts.tolist()
+        assert not alone.verbatim or found.ends[own].tolist() == alone.ends.tolist()
+    other = tokenizer.encode(texts, parse_special=not parses)
+    assert all(map(np.array_equal, other, tokenizer.engine.encode(texts, not parses)))
+    assert tokenizer.usage.stand_in
+
+
+def byte_pairs_by_ranks(pattern):
+    """Any two bytes merge, so nearly every change in where a text is split changes its IDs."""
+    spellings = [*product(range(256)), *product(range(256), repeat=2)]
+    ranks = {bytes(spelling): rank for rank, spelling in enumerate(spellings)}
+    return tiktoken.Encoding("", pat_str=pattern, mergeable_ranks=ranks, special_tokens={})
+
+
+def byte_level(merges, patterns=(), **settings):
+    alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
+    pieces = dict.fromkeys([*alphabet, *sorted(map("".join, merges))])
+    engine = Tokenizer(models.BPE({p: i for i, p in enumerate(pieces)}, merges, **settings))
+    splits = [pre_tokenizers.Split(Regex(pattern), "isolated") for pattern in patterns]
+    last = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=not patterns)
+    engine.pre_tokenizer = pre_tokenizers.Sequence([*splits, last])
+    return engine
+
+
+def byte_pairs_by_merges(patterns):
+    engine = byte_level(
+        list(product(sorted(pre_tokenizers.ByteLevel.alphabet()), repeat=2)), patterns
+    )
+    engine.normalizer = normalizers.NFC()
+    return engine
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: byte_pairs_by_ranks(PATTERNS["o200k_base"]),
+        lambda: byte_pairs_by_ranks(PATTERNS["r50k_base"]),
+        lambda: byte_pairs_by_merges([]),
+        lambda: byte_pairs_by_merges([PATTERNS["tekken"]]),
+        lambda: byte_pairs_by_merges(DEEPSEEK_PATTERNS),
+    ],
+)
+def test_every_character_is_split_alike_or_left_to_the_engine(make):
+    tokenizer = with_stand_in(make())
+    # The ideographs and syllables that are left out are all of a kind.
+    ranges = [(0, 0x3500), (0x4D00, 0x4F00), (0x9F00, 0xAD00), (0xD700, 0xD800), (0xF800, 0x20100)]
+    characters = [chr(point) for start, end in ranges for point in range(start, end)]
+    texts = [f"\0{c}\0 a{c}A A{c}a 1{c}1  {c}'{c}" for c in characters]
+    trusted = np.delete(np.array(texts, object), tokenizer.usage.stand_in.doubts(texts)).tolist()
+    assert 10_000 < len(trusted) < len(texts)
+    found, expected = tokenizer.encode(trusted), tokenizer.engine.encode(trusted, False)
+    differing = zip(trusted, map(np.array_equal, found, expected), strict=True)
+    assert [ascii(text[1]) for text, same in differing if not same] == []
+    assert tokenizer.usage.stand_in
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_merges_in_any_order(seed):
+    """Training never gives these, but a vocabulary that was extended or converted can."""
+    rng, pieces, merges = random.Random(seed), ["a", "b", "c"], []
+    for _ in range(25):
+        merges.append((rng.choice(pieces), rng.choice(pieces[:6])))
+        pieces.append("".join(merges[-1]))
+    if seed % 3:
+        rng.shuffle(merges)
+    ranks = dict.fromkeys(
+        [*(bytes([b]) for b in range(256)), *("".join(m).encode() for m in merges)]
+    )
+    ranks = {spelling: rank for rank, spelling in enumerate(ranks)}
+    engines = [
+        byte_level(merges, ignore_merges=seed % 2 == 0),
+        tiktoken.Encoding("", pat_str=PATTERNS["qwen-3"], mergeable_ranks=ranks, special_tokens={}),
+    ]
+    texts = ["".join(rng.choices(pieces, k=rng.choice([1, 2, 5, 40]))) for _ in range(300)]
+    for tokenizer in map(with_stand_in, engines):
+        with every_shortcut(part_bytes=10**6):
+            found = tokenizer.encode(texts)
+        assert all(map(np.array_equal, found, tokenizer.engine.encode(texts, False)))
+        assert tokenizer.usage.stand_in
+
+
+def test_settings_for_training_and_batches_are_ignored():
+    engine = byte_level([("a", "b"), ("ab", "c")])
+    engine.enable_truncation(4)
+    engine.enable_padding(length=10**5)
+    assert with_stand_in(engine).count("abc " * 20_000) == 40_000
+    engine.model.dropout = 0.0001
+    assert with_stand_in(engine).count("abc " * 200_000) == 400_000
+
+
+def test_a_stand_in_that_differs_is_dropped():
+    tokenizer, text = with_stand_in(load("gpt2")), long_text("prose")
+    stand_in = tokenizer.usage.stand_in
+    encode = stand_in._encode
+    with mock.patch.object(stand_in, "_encode", lambda *a: (encode(*a)[0] + 1, encode(*a)[1])):
+        assert tokenizer.encode(text).tolist() == publisher("gpt2")[0](text)
+    assert tokenizer.usage.stand_in is None
+
+
+def test_it_is_loaded_only_for_much_text_and_is_not_needed():
+    engine = byte_level([("a", "b")])
+    with mock.patch("tokviz.engines.stand_in.StandIn") as loaded:
+        assert tokviz.load(engine).count("ab " * 500_000) == 1_000_000
+    assert not loaded.called
+    with mock.patch.dict("sys.modules", fastokens=None):
+        tokenizer = with_stand_in(engine)
+    assert tokenizer.usage.stand_in is None
+    assert tokenizer.count("ab " * 50_000) == 100_000
