@@ -34,13 +34,27 @@ class Encoded(NamedTuple):
     verbatim: bool
 
 
+def _lead_in(engine: Engine, follows: bool = True) -> tuple[str, int]:
+    """What goes before a text that follows a seam, and how many tokens that makes."""
+    lead_in = engine.seams.lead_in if follows and engine.seams else ""
+    return lead_in, len(engine.encode([lead_in], False)[0]) if lead_in else 0
+
+
+def encode_ids(engine: Engine, part: Part, parse_special: bool) -> Ints:
+    """The IDs of one short part."""
+    lead_in, dropped = _lead_in(engine, part.continues)
+    return engine.encode([lead_in + part.text], parse_special)[0][dropped:]
+
+
 def encode_spans(engine: Engine, part: Part, parse_special: bool) -> Encoded:
     """The tokens of one part, by the engine alone."""
-    if not part.continues and (len(part.text) < SHORT_TEXT or engine.seams is None):
-        found = encode_whole(engine, part.text, parse_special)
-    else:
-        words = words_of(engine.seams, [part.text], [0] if part.continues else [])
-        found = in_texts(words, encode_words(engine, words, parse_special, spans=True))
+    if len(part.text) < SHORT_TEXT or engine.seams is None:
+        lead_in, dropped = _lead_in(engine, part.continues)
+        found = encode_whole(engine, lead_in + part.text, parse_special)
+        starts, ends = np.maximum(found.spans[:, dropped:] - len(lead_in), 0)
+        return Encoded(found.ids[dropped:], starts, ends, found.verbatim)
+    words = words_of(engine.seams, [part.text], [0] if part.continues else [])
+    found = in_texts(words, encode_words(engine, words, parse_special, spans=True))
     return Encoded(found.ids, found.spans[0], found.spans[1], found.verbatim)
 
 
@@ -106,9 +120,10 @@ def _led_in(engine: Engine, texts: ByteColumn, follows: Flags) -> list[str]:
 
 def _after_lead_ins(engine: Engine, counts: Ints, follows: Flags) -> tuple[Ints | slice, Ints]:
     """Which tokens aren't a lead-in's, and how many of those each text has."""
-    if not (engine.seams and engine.seams.lead_in):
+    lead_in, its_tokens = _lead_in(engine)
+    if not lead_in:
         return slice(None), counts
-    dropped = np.where(follows, len(engine.encode([engine.seams.lead_in], False)[0]), 0)
+    dropped = np.where(follows, its_tokens, 0)
     return ranges(offsets_of(counts)[:-1] + dropped, counts - dropped), counts - dropped
 
 
