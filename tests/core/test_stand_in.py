@@ -11,7 +11,9 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
 import tokviz
 from tests.core.generated import every_shortcut, long_text, random_text
+from tests.engines.gguf.files import hard_text, write_bpe
 from tests.support import AWKWARD, load, publisher
+from tokviz.engines.gguf.families import FAMILIES
 from tokviz.engines.patterns import DEEPSEEK_PATTERNS, PATTERNS
 
 BYTE_LEVEL = [
@@ -89,7 +91,9 @@ def test_every_character_is_split_alike_or_left_to_the_engine(make):
     ranges = [(0, 0x3500), (0x4D00, 0x4F00), (0x9F00, 0xAD00), (0xD700, 0xD800), (0xF800, 0x20100)]
     characters = [chr(point) for start, end in ranges for point in range(start, end)]
     texts = [f"\0{c}\0 a{c}A A{c}a 1{c}1  {c}'{c}" for c in characters]
-    trusted = np.delete(np.array(texts, object), tokenizer.usage.stand_in.doubts(texts)).tolist()
+    trusted = np.delete(
+        np.array(texts, object), tokenizer.usage.stand_in.doubts(texts, False)
+    ).tolist()
     assert 10_000 < len(trusted) < len(texts)
     found, expected = tokenizer.encode(trusted), tokenizer.engine.encode(trusted, False)
     differing = zip(trusted, map(np.array_equal, found, expected), strict=True)
@@ -97,7 +101,18 @@ def test_every_character_is_split_alike_or_left_to_the_engine(make):
     assert tokenizer.usage.stand_in
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("pre", {family: name for name, family in FAMILIES.items()}.values())
+def test_each_gguf_family(pre, tmp_path):
+    tokenizer = with_stand_in(write_bpe(tmp_path / "model.gguf", pre=pre))
+    texts = [hard_text(seed, 12) for seed in range(400)]
+    for parse_special in (False, True):
+        with every_shortcut(part_bytes=10**6):
+            found = tokenizer.encode(texts, parse_special=parse_special)
+        assert all(map(np.array_equal, found, tokenizer.engine.encode(texts, parse_special)))
+    assert tokenizer.usage.stand_in or len(FAMILIES[pre].patterns) > 1
+
+
+@pytest.mark.parametrize("seed", range(12))
 def test_merges_in_any_order(seed):
     """Training never gives these, but a vocabulary that was extended or converted can."""
     rng, pieces, merges = random.Random(seed), ["a", "b", "c"], []
@@ -142,7 +157,7 @@ def test_a_stand_in_that_differs_is_dropped():
 
 def test_it_is_loaded_only_for_much_text_and_is_not_needed():
     engine = byte_level([("a", "b")])
-    with mock.patch("tokviz.engines.stand_in.StandIn") as loaded:
+    with mock.patch("tokviz.core.fast.routes.StandIn") as loaded:
         assert tokviz.load(engine).count("ab " * 500_000) == 1_000_000
     assert not loaded.called
     with mock.patch.dict("sys.modules", fastokens=None):

@@ -14,7 +14,8 @@ from tokviz import limits
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import SPACE_MARK, UNASSIGNED, Engine, Entries, Kind, Located
 from tokviz.engines.mechanics import Mechanics, Word
-from tokviz.engines.seams import WHITESPACE, Seams, find_seams
+from tokviz.engines.seams import Seams, find_seams
+from tokviz.engines.stand_in.recipes import Recipe
 
 
 class Added(NamedTuple):
@@ -189,6 +190,15 @@ class WithAddedTokens(Engine):
             spellings[id_] = pieces[id_] if content.strip(SPACE_MARK) else b" " * len(content)
         return Entries(ByteColumn.of(pieces), ByteColumn.of(spellings), kinds, scores)
 
+    def inner_stand_in(self) -> Recipe | None:
+        # The inner engine is never asked to parse special tokens, so it had better have none.
+        is_bare = self.later is self.inner and not self.inner.specials
+        return self.inner.build_stand_in() if is_bare else None
+
+    def build_stand_in(self) -> Recipe | None:
+        recipe = self.inner_stand_in()
+        return recipe._replace(finder=self.finder) if recipe else None
+
     def inner_seams(self) -> Seams | None:
         return self.inner.seams
 
@@ -197,10 +207,9 @@ class WithAddedTokens(Engine):
         if inner is None or any(token.single_word for token in self.tokens.values()):
             return None
         own = find_seams(
-            reserved=[*self.tokens, *inner.never_after.difference(WHITESPACE)],
-            separators=inner.separators,
+            rules=inner,
+            reserved=self.tokens,
             marks_start=bool(inner.lead_in),
-            after_anything=inner.after_anything,
             ends_at_line_feeds=True,
         )
         if own is None:

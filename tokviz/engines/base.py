@@ -14,6 +14,7 @@ import numpy as np
 from tokviz.columns import ByteColumn, Floats, Ints
 from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.seams import Seams
+from tokviz.engines.stand_in.recipes import Recipe
 
 THREADS = os.cpu_count() or 1
 SPACE_MARK = "▁"
@@ -107,6 +108,10 @@ class Engine(ABC):
 
     @abstractmethod
     def read_mechanics(self) -> Mechanics: ...
+
+    def build_stand_in(self) -> Recipe | None:
+        """A faster tokenizer that gives the same IDs, if one is known. This is slow."""
+        return None
 
     def segments(self, text: str, parse_special: bool) -> Iterator[tuple[str, int | None]]:
         """Ordinary stretches of `text`, and its special tokens with their IDs."""

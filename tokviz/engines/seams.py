@@ -182,13 +182,18 @@ def find_seams(
     rules = rules or Seams(separators=separators, digits=string.digits if separators else "")
     reserved = [spelling for spelling in reserved if spelling]
     never_after = {*WHITESPACE, *rules.never_after, *(spelling[-1] for spelling in reserved)}
-    joined = _pairs_inside([*pieces, *reserved], rules)
+    joined = rules.joined | _pairs_inside([*pieces, *reserved], rules)
+    reserves_whitespace = bool(set("".join(reserved)) & {*WHITESPACE})
     indented = ""
-    if ends_at_line_feeds and not set("".join(reserved)) & {*WHITESPACE}:
+    if ends_at_line_feeds and not reserves_whitespace:
         # Before a reserved token, an indent ends a text, and patterns treat that differently.
         indented = "".join(sorted(set(map(chr, range(0x21, 0x7F))) - {s[0] for s in reserved}))
     seams = replace(
-        rules, never_after=frozenset(never_after), joined=frozenset(joined), indented=indented
+        rules,
+        never_after=frozenset(never_after),
+        joined=joined,
+        indented=indented,
+        ignores_spaces=rules.ignores_spaces and not reserves_whitespace,
     )
     return _with_lead_in(seams) if marks_start else seams
 

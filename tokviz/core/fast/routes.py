@@ -18,8 +18,8 @@ from tokviz.core.fast.flat import Flat
 from tokviz.core.fast.known_words import KnownWords
 from tokviz.core.fast.parts import Batch, cut_finer
 from tokviz.core.fast.words import words_of
-from tokviz.engines import stand_in
 from tokviz.engines.base import Engine
+from tokviz.engines.stand_in.engine import StandIn
 from tokviz.errors import TokvizError, reported_as
 
 # Until a tokenizer has had this many characters, the tables that words need wouldn't pay.
@@ -35,7 +35,7 @@ class Usage:
 
     def __init__(self, engine: Engine) -> None:
         self.engine, self.characters = engine, 0
-        self.stand_in: stand_in.StandIn | None = None
+        self.stand_in: StandIn | None = None
         self._loader: threading.Thread | None = None
         self._lock = threading.Lock()
 
@@ -55,8 +55,9 @@ class Usage:
     def _load(self) -> None:
         # Whatever stops it, the engine itself still gives the right IDs.
         with suppress(TokvizError, ImportError), reported_as("The stand-in didn't load."):
-            if recipe := stand_in.recipe_for(self.engine):
-                self.stand_in = stand_in.StandIn(self.engine, recipe)
+            seams = self.engine.seams
+            if seams and not seams.lead_in and (recipe := self.engine.build_stand_in()):
+                self.stand_in = StandIn(self.engine, recipe)
 
     @cached_property
     def token_widths(self) -> tuple[Ints, Ints]:
@@ -139,9 +140,9 @@ class Run:
             for follows in (False, True)
         ]
 
-    def _by_stand_in(self, quick: stand_in.StandIn, texts: list[str]) -> Flat:
+    def _by_stand_in(self, quick: StandIn, texts: list[str]) -> Flat:
         trusted = texts
-        if len(doubtful := quick.doubts(texts)):
+        if len(doubtful := quick.doubts(texts, self._parse_special)):
             trusted = texts.copy()
             for index in doubtful.tolist():
                 trusted[index] = ""

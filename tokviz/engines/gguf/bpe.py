@@ -13,8 +13,10 @@ from tokviz.engines.base import SPACE_MARK, Engine, Located
 from tokviz.engines.gguf.engine import GgufEngine, from_parts
 from tokviz.engines.gguf.families import FAMILIES
 from tokviz.engines.gguf.vocabulary import GgufVocabulary
+from tokviz.engines.huggingface.engine import HuggingFaceEngine
 from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.seams import SEPARATORS, Seams, find_seams
+from tokviz.engines.stand_in import recipes
 
 _LINE_FEEDS = re.compile("\n+")
 
@@ -86,6 +88,15 @@ class ByteBpe(GgufEngine):
 
     def adds_bos(self) -> bool:
         return self.vocabulary.flag("add_bos_token", FAMILIES[self.vocabulary.pre].adds_bos)
+
+    def inner_stand_in(self) -> recipes.Recipe | None:
+        inner, lacking = self.inner, recipes.lacking_characters(self.vocabulary.ids.get)
+        assert isinstance(inner, HuggingFaceEngine)
+        is_tested = inner.seams or len(FAMILIES[self.vocabulary.pre].patterns) == 1
+        if lacking is None or not is_tested:
+            return None
+        recipe = recipes.from_tokenizers(inner.tokenizer)
+        return recipe._replace(awkward=lacking) if recipe else None
 
     def inner_seams(self) -> Seams | None:
         if self.inner.seams:

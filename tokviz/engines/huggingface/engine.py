@@ -17,6 +17,7 @@ from tokviz.engines.huggingface.entries import read_entries, unknown_id
 from tokviz.engines.huggingface.pipeline import Pipeline
 from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.seams import Seams
+from tokviz.engines.stand_in import recipes
 
 _ALGORITHMS = {
     "BPE": ("BPE", ScoreSort.MERGE_ORDER),
@@ -227,6 +228,12 @@ class HuggingFaceEngine(Engine):
         from tokviz.engines.huggingface.mechanics import HuggingFaceMechanics
 
         return HuggingFaceMechanics(self, self.tokenizer, self.pipeline, self.read_model())
+
+    def build_stand_in(self) -> recipes.Recipe | None:
+        patterns = self.pipeline.known_patterns()
+        if not patterns or recipes.UNTRUSTED_PATTERNS.intersection(patterns):
+            return None
+        return recipes.from_tokenizers(self.tokenizer)
 
     def find_seams(self) -> Seams | None:
         return self.pipeline.find_seams()

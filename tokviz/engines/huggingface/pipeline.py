@@ -174,9 +174,7 @@ class Pipeline:
             breaks="".join(mark for mark in breaks if mark not in folded),
             ideographs=ideographs,
             never_after=frozenset(_PREPENDED),
-            ignores_spaces=not marks_start
-            and all(step["type"] == "Metaspace" for step in later)
-            and not set("".join(reserved)) & {*WHITESPACE},
+            ignores_spaces=not marks_start and all(step["type"] == "Metaspace" for step in later),
         )
         return find_seams(rules=rules, reserved=reserved, marks_start=marks_start)
 

@@ -14,6 +14,7 @@ from tokviz.engines.base import THREADS, UNASSIGNED, Engine, Entries, Kind, Scor
 from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.patterns import PATTERNS, ends_at_line_feeds
 from tokviz.engines.seams import Seams, find_seams
+from tokviz.engines.stand_in import recipes
 
 # A tekken.json from before version 7 doesn't list its special tokens.
 _EARLY_TEKKEN_SPECIALS = """
@@ -131,6 +132,9 @@ class TiktokenEngine(Engine):
         from tokviz.engines.tiktoken.mechanics import TiktokenMechanics
 
         return TiktokenMechanics(self, self.ranks, self.pattern)
+
+    def build_stand_in(self) -> recipes.Recipe | None:
+        return recipes.from_ranks(self.ranks, self.pattern, self.specials)
 
     def find_seams(self) -> Seams | None:
         if not self.lossless:

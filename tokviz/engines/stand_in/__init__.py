@@ -1,0 +1,5 @@
+"""fastokens, which stands in for a byte-level BPE engine on long inputs.
+
+It gets only the pipelines and the characters that the tests show it to encode as the publisher's
+engine does. That engine stays the authority, and checks a sample of every batch.
+"""

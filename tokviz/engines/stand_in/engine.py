@@ -1,0 +1,58 @@
+"""Encode with fastokens, and hold it to the publisher's engine."""
+
+from itertools import islice
+
+import numpy as np
+
+from tokviz.columns import Ints, offsets_of
+from tokviz.engines.base import Engine
+from tokviz.engines.stand_in.characters import with_doubtful_characters
+from tokviz.engines.stand_in.recipes import Recipe
+
+_SAMPLES = 2
+_SAMPLE_CHARACTERS = 300
+
+
+class Disagreement(Exception):
+    """The stand-in gave other IDs than the engine."""
+
+
+class StandIn:
+    def __init__(self, engine: Engine, recipe: Recipe) -> None:
+        self._engine, self._recipe = engine, recipe
+        probes = ["Two  words, 1234 and\n\n  Ünïcode's 文字\t ", *recipe.probes, *engine.specials]
+        self._check(probes, parse_special=True)
+
+    def doubts(self, texts: list[str], parse_special: bool) -> Ints:
+        """Which of the texts must be left to the engine."""
+        recipe, whole = self._recipe, "".join(texts)
+        doubtful = with_doubtful_characters(texts, whole, composes=recipe.composes)
+        for spelling in filter(whole.__contains__, recipe.awkward):
+            doubtful |= [spelling in text for text in texts]
+        if recipe.finder and (search := recipe.finder(parse_special).search)(whole):
+            doubtful |= [search(text) is not None for text in texts]
+        return np.flatnonzero(doubtful)
+
+    def encode(self, texts: list[str], parse_special: bool) -> tuple[Ints, Ints]:
+        """The IDs of texts that raise no doubts, end to end, and how many each has."""
+        filled = list(islice(filter(None, texts), _SAMPLES))
+        self._check([text[:_SAMPLE_CHARACTERS] for text in filled], parse_special)
+        return self._encode(texts, parse_special)
+
+    def _encode(self, texts: list[str], parse_special: bool) -> tuple[Ints, Ints]:
+        flat, bounds = self._recipe.tokenizer.encode_batch_flat(
+            texts, split_special_tokens=not parse_special
+        )
+        ids = np.frombuffer(flat, "<i4")
+        if self._recipe.ids is not None:
+            ids = self._recipe.ids.take(ids)
+        return ids, np.diff(np.frombuffer(bounds, "<i8"))
+
+    def _check(self, texts: list[str], parse_special: bool) -> None:
+        texts = np.delete(np.array(texts, object), self.doubts(texts, parse_special)).tolist()
+        if not texts:
+            return
+        ids, counts = self._encode(texts, parse_special)
+        found = np.split(ids, offsets_of(counts)[1:-1])
+        if not all(map(np.array_equal, found, self._engine.encode(texts, parse_special))):
+            raise Disagreement
