@@ -144,6 +144,13 @@ def test_revisions_and_subfolders(hub):
         tokviz.load("a/b@v9")
 
 
+def test_a_subfolders_template_works_offline(hub, go_offline):
+    hub.files = {"tokenizer/tokenizer.json": FILE, "tokenizer/chat_template.jinja": b"low"}
+    loading.fetch("a/b")
+    go_offline()
+    assert tokviz.load("a/b").origin.settings.chat_template == "low"
+
+
 def test_what_transformers_downloaded_works_offline(hub, go_offline):
     hub.files = MODEL
     for name in MODEL:

@@ -136,7 +136,7 @@ class WithAddedTokens(Engine):
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
         plans, jobs = self._jobs(texts, parse_special)
         results = {engine: iter(engine.encode(parts, False)) for engine, parts in jobs.items()}
-        encoded = []
+        encoded: list[Ints] = []
         for plan in plans:
             runs = [next(results[self._reader(s)]) if s.id is None else [s.id] for s in plan]
             encoded.append(np.concatenate(runs, dtype=np.int32) if runs else np.zeros(0, np.int32))

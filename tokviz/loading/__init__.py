@@ -144,6 +144,9 @@ def fetch(name: str, *, progress: Progress | None = None) -> Tokenizer:
     tokenizer = load(name, progress=progress)
     if isinstance(found, Entry) and isinstance(files := tokenizer.origin.settings.files, RepoFiles):
         try:
+            files = RepoFiles(files.repo)  # The Hub is asked again, even if it has just failed.
+            if files.shortfall:
+                raise TokvizError(files.shortfall)
             files.fetch_settings()
         except TokvizError as error:
             raise TokvizError(
@@ -234,6 +237,7 @@ def _load_path(
 ) -> Tokenizer:
     try:
         path = path.absolute()
+        folder: Path | None
         if path.is_dir():
             files = files_in(path)
             if (path / _SUBFOLDER).is_dir() and not _has_own_tokenizer(files):
@@ -272,6 +276,7 @@ def _load_repo(name: str, repo: Repo, pattern: str | None, progress: Progress | 
             raise TokvizError(
                 f"{problem} You can also put its tokenizer in the models folder, {models_folder()}."
             )
+        files.fetch_settings()
         pinned = files.pinned
         shortfall = f"Only the files that are downloaded were read. {files.shortfall}"
         origin = Origin(

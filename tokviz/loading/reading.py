@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines import formats
@@ -15,6 +16,7 @@ from tokviz.loading.cut_lists import check_length
 from tokviz.loading.declared_tokens import is_kimi, with_declared_tokens
 from tokviz.sources import tokenizer_classes
 from tokviz.sources.catalog import Entry
+from tokviz.sources.folders import may_be_tokenizer
 from tokviz.sources.model_files import ModelFiles
 from tokviz.sources.origin import Origin
 from tokviz.sources.settings import CONFIG, Settings
@@ -24,6 +26,7 @@ _PLAIN_CLASSES = {
     Format.SENTENCEPIECE: ("LlamaTokenizer", "CodeLlamaTokenizer", "GemmaTokenizer", "T5Tokenizer"),
     Format.WORDPIECE_LIST: ("BertTokenizer", "DistilBertTokenizer"),
 }
+_GGUF = b"GGUF"
 _COMPLETE = (Format.TOKENIZER_JSON, Format.TEKKEN, Format.RANKS)
 
 
@@ -44,18 +47,21 @@ def read_model(
     name: str, files: ModelFiles, file: str | None, origin: Origin, pattern: str | None
 ) -> Tokenizer:
     """The tokenizer in `file`, with the settings in `files`. A few classes need no file."""
-    if file is not None:
-        chunks = files.chunks(file) if "." not in file or file.lower().endswith(".gguf") else None
-        first = next(chunks, b"") if chunks else files.read(file) or b""
-        formats.refuse_stand_ins(file, first)
-        if first.startswith(b"GGUF"):
-            return _read_gguf(name, file, chain([first], chunks or ()), origin)
-        data = (files.read(file) or b"") if chunks else first
-        origin = replace(origin, sha256=hashlib.sha256(data).hexdigest(), path=files.path(file))
     settings = Settings(files)
+    notes: list[str] = []
     if file is None:
-        engine, notes = _read_without_file(name, settings), []
+        engine = _read_without_file(name, settings)
     else:
+        if file.lower().endswith(".gguf") or not may_be_tokenizer(Path(file)):
+            chunks = files.chunks(file)
+            first = next(chunks, b"")
+            if first.startswith(_GGUF):
+                return _read_gguf(name, file, chain([first], chunks), origin)
+        data = files.read(file) or b""
+        formats.refuse_stand_ins(file, data)
+        if data.startswith(_GGUF):
+            return _read_gguf(name, file, iter([data]), origin)
+        origin = replace(origin, sha256=hashlib.sha256(data).hexdigest(), path=files.path(file))
         engine, notes = _read_file(name, file, data, settings, origin.known_entry, pattern)
     known = origin.known_entry
     settings.stored = engine.stored_settings() | (known.settings if known else {})

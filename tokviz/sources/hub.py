@@ -220,10 +220,7 @@ class RepoFiles(ModelFiles):
         )
 
     def fetch_settings(self) -> None:
-        """Make sure that the settings are on this machine, asking the Hub again if need be."""
-        self._snapshot = None
-        if self.shortfall:
-            raise TokvizError(self.shortfall)
+        """Download those that aren't on this machine, so that chats work offline too."""
         for name in self.names():
             if _is_settings(name, ""):
                 self.path(name)

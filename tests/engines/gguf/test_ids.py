@@ -66,9 +66,10 @@ def test_a_sentencepiece_vocabulary_keeps_its_scores_and_types(adds_space, tmp_p
     assert next(frames).equals(next(frames))
 
 
-def test_no_nfc_and_loose_accents_stay():
+def test_berts_accents_and_pairs():
     bert = tokviz.load(shared("gguf/bert-bge.gguf"))
     assert bert.decode(bert.encode("Café au lait")) == "cafe au lait"
+    assert tokviz.batch(["a"], bert, pairs=["b"]).input_ids == [[101, 1037, 102, 1038, 102]]
     assert bert.decode(bert.encode("Cafe\u0301")) == "[UNK]"
 
 
@@ -87,4 +88,4 @@ def test_stop_tokens_and_the_size_of_the_table(tmp_path):
     path = write_bpe(tmp_path / "model.gguf", rows=6400, eot_token_id=7)
     vocabulary = tokviz.load(path).engine.vocabulary
     assert vocabulary.embedding_rows == 6400
-    assert vocabulary.stop_ids() == [7, vocabulary.ids["<|endoftext|>"]]
+    assert vocabulary.stop_ids() == [7, vocabulary.ids["</s>"], vocabulary.ids["<|endoftext|>"]]

@@ -8,7 +8,7 @@ import regex
 
 from tokviz.columns import ByteColumn
 from tokviz.engines.added import Stretch
-from tokviz.engines.base import SPACE_MARK, Engine, Kind
+from tokviz.engines.base import SPACE_MARK, Engine, Kind, Slot
 from tokviz.engines.gguf.engine import GgufEngine, from_parts
 
 _DROPPED = "\0"
@@ -79,6 +79,10 @@ class WordPiece(GgufEngine):
 
     def around(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
         return self.vocabulary.added("bos", True), self.vocabulary.added("sep", True)
+
+    def template(self, pair: bool) -> list[Slot]:
+        single = super().template(pair=False)
+        return [*single, Slot("B", 1), Slot(self.suffix[0], 1)] if pair else single
 
     def prepare(self, text: str) -> str:
         return text.translate(self._normalizer)

@@ -56,8 +56,8 @@ def read_by_class(
     import transformers
 
     with reported_as(f"transformers can't build {name}'s tokenizer, a {class_name}."):
-        own = set(getattr(transformers, class_name).vocab_files_names.values())
-        own = sorted(own - {"tokenizer.json", *_SETTINGS})
+        named = getattr(transformers, class_name).vocab_files_names.values()
+        own = sorted(set(named) - {"tokenizer.json", *_SETTINGS})
         files = {file: data for file in (*own, *_SETTINGS) if (data := read(file)) is not None}
         used = [file for file in own if file in files]
         # transformers would make an empty vocabulary, and say nothing.

@@ -36,7 +36,7 @@ def _gather(encodings: list[Any], field: str) -> Ints:
 def _build(source: str) -> tuple[Tokenizer, Any, dict[str, Any]]:
     """A tokenizer that only tokenizes, and the post-processor and settings taken out of it."""
     tokenizer = Tokenizer.from_str(source)
-    settings = {}
+    settings: dict[str, Any] = {}
     if padding := tokenizer.padding:
         settings |= {"pad_token": padding["pad_token"], "padding_side": padding["direction"]}
     if truncation := tokenizer.truncation:
