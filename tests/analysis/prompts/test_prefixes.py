@@ -21,7 +21,9 @@ def body(system, tools=TOOLS):
         (body("Today is 2026-03-14."), body("Today is 2026-03-15."), "the date in the system text"),
         (body("Session ab12cd34ef."), body("Session ab12cd99zz."), "an ID in the system text"),
         (body("Be very brief."), body("Be  very brief."), "the spacing of the system text"),
-        (body("Be brief."), body("Be kind."), "in the system text"),
+        (body("Be brief."), body("Be kind."), 'in the system text: "Be brief.'),
+        ([user("Hi")], [user("Hi there")], 'in User 1: "Hi" against "Hi there"'),
+        (body("A"), body("A", None), "only one has book_table and get_weather"),
         (body("A"), body("A", TOOLS[::-1]), "the order of the tools"),
         (body("A"), body("A", TOOLS[:1]), "only one has book_table"),
     ],
@@ -46,3 +48,8 @@ def test_both_are_counted_for_one_model():
     found = tokviz.shared_prefix(first, second)
     assert {chat.tokenizer.name for chat in found.chats} == {"tekken"}
     assert "different models" in found.sentence
+
+
+def test_another_message_is_named():
+    found = tokviz.shared_prefix([user("Hi")], body("Be brief.", None))
+    assert "one goes on with User 1 and the other with the system text" in found.sentence

@@ -10,9 +10,9 @@ from tokviz.analysis.prompts.chats import Chat, chat
 from tokviz.analysis.prompts.estimates.base import UNKNOWN_ID
 from tokviz.analysis.prompts.overlaps import shared_length
 from tokviz.analysis.prompts.parts import Part
-from tokviz.columns import Ints
 from tokviz.loading import TokenizerLike
 from tokviz.readers.requests.bodies import RequestLike, read_request
+from tokviz.readers.requests.conversation import listed
 
 # Tokens read on each side of the divergence, and characters quoted before and after it.
 _WINDOW, _BEFORE, _AFTER = 48, 24, 24
@@ -64,15 +64,33 @@ class SharedPrefix:
         return list(dict.fromkeys(note for found in self.chats for note in found.notes))
 
 
-def _text(found: Chat, ids: Ints) -> str:
-    if found.tokens is None:
-        runs = np.split(ids, np.flatnonzero(ids == UNKNOWN_ID))
-        return " ".join(filter(None, (found.tokenizer.decode(r[r != UNKNOWN_ID]) for r in runs)))
-    return found.tokenizer.decode(ids)
+def _text(found: Chat, position: int, part: Part) -> str:
+    """The part's own text around a token."""
+    window = slice(max(position - _WINDOW, 0), position + _WINDOW)
+    ids = found.account.sequence[window][found.account.owners[window] == found.parts.index(part)]
+    return found.tokenizer.decode(ids[ids != UNKNOWN_ID])
 
 
-def _parts_at(chats: tuple[Chat, Chat], position: int) -> list[Part]:
-    return [found.parts[found.account.owners[position]] for found in chats]
+def _part_at(found: Chat, position: int) -> Part:
+    return found.parts[found.account.owners[position]]
+
+
+def _next_part(found: Chat, position: int) -> Part:
+    """The first part from `position` on that is the request's own, or else the template."""
+    owners = found.account.owners[position:]
+    own = owners[owners != len(found.parts) - 1]
+    return found.parts[own[0] if len(own) else -1]
+
+
+def _diverging_parts(chats: tuple[Chat, Chat], position: int) -> list[Part]:
+    """Where one text runs on and the other has ended, that text is the part in both."""
+    parts = [_part_at(found, position) for found in chats]
+    labels = [part.label for part in parts if part.kind != "template"]
+    if len(labels) == 1 and position:
+        before = [_part_at(found, position - 1) for found in chats]
+        if all(part.label == labels[0] for part in before):
+            return before
+    return parts
 
 
 def _in_words(part: Part) -> str:
@@ -100,23 +118,33 @@ def _excerpt(text: str, split: int) -> str:
     return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")
 
 
-def _cause(chats: tuple[Chat, Chat], parts: list[Part], texts: list[str], split: int) -> str:
-    names = [[tool.name for tool in found.request.tools] for found in chats]
-    own = [part for part in parts if part.kind != "template"] or parts
-    if own[0].kind == "tool" and names[0] != names[1]:
-        if sorted(names[0]) == sorted(names[1]):
-            return "at the order of the tools"
-        if set(names[0]) ^ set(names[1]):
-            return f"at the tools: only one has {min(set(names[0]) ^ set(names[1]))}"
-    where = " and ".join(dict.fromkeys(map(_in_words, own)))
+def _change_of_tools(chats: tuple[Chat, Chat]) -> str | None:
+    one, other = ([tool.name for tool in found.request.tools] for found in chats)
+    if unshared := set(one) ^ set(other):
+        return f"at the tools: only one has {listed(sorted(unshared), most=3)}"
+    return "at the order of the tools" if one != other else None
+
+
+def _cause(chats: tuple[Chat, Chat], position: int, parts: list[Part], texts: list[str]) -> str:
+    own = [part for part in parts if part.kind != "template"]
+    following = [_next_part(found, position) for found in chats]
+    is_between = not own or texts[0].strip() == texts[1].strip()
+    at_tools = any(part.kind == "tool" for part in following)
+    if (at_tools or is_between) and (change := _change_of_tools(chats)):
+        return change
+    if len(own) < 2 and following[0].label != following[1].label:
+        return "where one goes on with {} and the other with {}".format(*map(_in_words, following))
+    where = " and ".join(dict.fromkeys(map(_in_words, own or parts)))
+    split = shared_length(*texts)
     if changed := _changed_value(texts, split):
         what, (one, other) = changed
         return f'at {what} in {where}: "{one}" against "{other}"'
-    one, other = (_excerpt(text, split) for text in texts)
-    if any(text[split : split + 1].isspace() for text in texts):
-        rests = ["".join(text[split:].split())[:8] for text in texts]
-        where = f"the spacing of {where}" if rests[0] == rests[1] else where
-    return f"in {where}: {_quoted(one)} against {_quoted(other)}"
+    rests = [text[split:] for text in texts]
+    squeezed = ["".join(rest.split())[:8] for rest in rests]
+    if any(rest[:1].isspace() for rest in rests) and squeezed[0] == squeezed[1]:
+        where = f"the spacing of {where}"
+    one, other = (_quoted(_excerpt(text, split)) for text in texts)
+    return f"in {where}: {one} against {other}"
 
 
 def _quoted(text: str) -> str:
@@ -144,19 +172,22 @@ def shared_prefix(
     size = min(len(one), len(other))
     shared = int(np.append(one[:size] != other[:size], True).argmax())
     about = "about " if chats[0].tokens is None else ""
-    sentence = f"The requests share {about}{shared:,} tokens from the start"
+    unit = "token" if shared == 1 else "tokens"
+    sentence = f"The requests share {about}{shared:,} {unit} from the start"
+    labels: list[str | None]
     if shared == size:
-        labels = [c.parts[c.account.owners[size]].label if c.count > size else None for c in chats]
-        texts = [_text(found, found.account.sequence[size : size + _WINDOW]) for found in chats]
+        ends = [_part_at(found, size) if found.count > size else None for found in chats]
+        labels = [part.label if part else None for part in ends]
+        texts = [_text(c, size, part) if part else "" for c, part in zip(chats, ends, strict=True)]
         whole = "the first" if len(one) < len(other) else "the second"
         sentence += f", which is all of {'both' if len(one) == len(other) else whole}."
     else:
-        window = slice(max(shared - _WINDOW, 0), shared + _WINDOW)
-        around = [_text(found, found.account.sequence[window]) for found in chats]
-        split, parts = shared_length(*around), _parts_at(chats, shared)
-        labels, texts = [part.label for part in parts], [_excerpt(t, split) for t in around]
+        parts = _diverging_parts(chats, shared)
+        around = [_text(found, shared, part) for found, part in zip(chats, parts, strict=True)]
+        labels = [part.label for part in parts]
+        texts = [_excerpt(text, shared_length(*around)) for text in around]
         sentence += f", of {len(one):,} and {len(other):,}. "
-        sentence += f"They diverge {_cause(chats, parts, around, split)}."
+        sentence += f"They diverge {_cause(chats, shared, parts, around)}."
     if requests[1].model not in ("", model):
         sentence += " They name different models, which share no cache."
     return SharedPrefix(chats, shared, tuple(labels), tuple(texts), sentence)
