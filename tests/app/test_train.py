@@ -1,21 +1,70 @@
+import io
+import json
+import zipfile
+
 import tokenizers
 from playwright.sync_api import expect
 
-from tests.app.steps import cell, commit, downloaded, expect_tokens, go_to
+from tests.app.steps import cell, choose, commit, editor, expect_tokens, go_to, settle, upload
 
 
-def test_train(visit):
+def card(page, name):
+    return page.locator(f".st-key-trained-{name.replace('.', '-')}")
+
+
+def saved(page, name, label):
+    with page.expect_download() as pending:
+        card(page, name).get_by_role("button", name=label, exact=True).click()
+    return pending.value.path().read_bytes()
+
+
+def test_each_trained_tokenizer_stays_until_it_is_removed(visit):
     page = visit("train")
+    train = page.get_by_role("button", name="Train", exact=True)
     expect(page.locator(".lesson")).to_contain_text("low")
     commit(page, "Vocabulary size", "5000")
-    page.get_by_role("button", name="Train", exact=True).click()
-    expect(page.get_by_text("use a vocabulary size of")).to_be_visible()
-    commit(page, "Vocabulary size", "300")
-    page.get_by_role("button", name="Train", exact=True).click()
-    expect(cell(page, "my-bpe-1.json")).to_be_attached()
+    train.dblclick()
+    expect(card(page, "my-bpe-1.json")).to_contain_text("too little variety to fill 5,000")
+    train.click()
+    settle(page)
+    expect(page.get_by_role("button", name="Remove", exact=True)).to_have_count(1)
     page.get_by_role("slider").press("Home")
     expect(page.locator(".lesson")).to_contain_text("16 tokens")
-    trained = tokenizers.Tokenizer.from_str(downloaded(page, "Download").decode())
+
+    choose(page, "Algorithm", "character-bpe")
+    train.click()
+    expect(page.locator(".lesson")).to_contain_text("</w>")
+    page.reload()
+    for name in ("my-bpe-1.json", "my-character-bpe-1.json", "gpt2"):
+        expect(cell(page, name)).to_be_attached()
+    settle(page)
+    first = tokenizers.Tokenizer.from_str(saved(page, "my-bpe-1.json", "Download").decode())
+    folder = zipfile.ZipFile(io.BytesIO(saved(page, "my-bpe-1.json", "Folder for transformers")))
+    assert json.loads(folder.read("my-bpe-1/tokenizer_config.json"))["eos_token"] == "<|endoftext|>"
+
+    card(page, "my-character-bpe-1.json").get_by_role("button", name="Remove").click()
+    expect(cell(page, "my-character-bpe-1.json")).to_have_count(0)
     go_to(page, "Inspect")
-    page.get_by_test_id("editor").fill("lowest")
-    expect_tokens(page, trained, "lowest")
+    choose(page, "Tokenizer", "my-bpe-1.json")
+    editor(page).fill("lowest")
+    expect_tokens(page, first, "lowest")
+
+
+def test_skipped_rows_and_lossy_rivals_are_named(visit):
+    page = visit("train")
+    settle(page)
+    rows = [json.dumps({"text": f"सभी को अधिकार है {number}"}) for number in range(30)]
+    upload(
+        page.locator("body").get_by_test_id("stFileUploader").first,
+        ("rows.jsonl", "\n".join([*rows, "{"]).encode()),
+    )
+    settle(page)
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(page.get_by_text("turn on Skip bad rows")).to_be_visible()
+    page.get_by_role("button", name="Reading").click()
+    page.get_by_text("Skip bad rows", exact=True).click()
+    page.keyboard.press("Escape")
+    settle(page)
+    page.get_by_role("button", name="Train", exact=True).click()
+    expect(card(page, "my-bpe-1.json")).to_contain_text("31")
+    expect(page.get_by_text("Lossy: t5.")).to_be_visible()

@@ -2,22 +2,19 @@
 
 import signal
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import tokviz
 from tokviz.cli import options, output
 
-if TYPE_CHECKING:
-    pass
-
 
 @click.command()
 @options.corpus_paths
 @click.option(
     "--algorithm",
-    type=click.Choice(["bpe", "wordpiece", "unigram", "sentencepiece"]),
+    type=click.Choice(["bpe", "character-bpe", "wordpiece", "unigram", "sentencepiece"]),
     default="bpe",
     show_default=True,
 )
@@ -27,10 +24,12 @@ if TYPE_CHECKING:
     "--output",
     "target",
     required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The file to write.",
+    type=click.Path(readable=False),
+    help="The file to write. End it in / for a folder that transformers loads.",
 )
-@click.option("--force", "overwrite", is_flag=True, help="Overwrite that file if it exists.")
+@click.option(
+    "--force", "overwrite", is_flag=True, help="Replace a tokenizer that is already there."
+)
 @click.option(
     "--special",
     multiple=True,
@@ -43,42 +42,60 @@ if TYPE_CHECKING:
     default="none",
     show_default=True,
 )
+@click.option(
+    "--pattern",
+    metavar="NAME",
+    help="How bpe splits words: gpt2, llama-3 and so on, or a regular expression.  "
+    "[default: o200k_base]",
+)
+@click.option(
+    *("-m", "--model", "rivals"),
+    multiple=True,
+    metavar="NAME",
+    shell_complete=options.complete_name,
+    help="A tokenizer to count the held-out text with too. Repeatable.",
+)
 @options.column
 @options.encoding
+@click.option("--skip-bad-rows", is_flag=True, help="Report a malformed row, and go on.")
 @options.formats()
 def train(
     paths: tuple[Path, ...],
-    target: Path,
+    target: str,
     overwrite: bool,
     special: tuple[str, ...],
-    column: str | None,
-    encoding: str,
+    rivals: tuple[str, ...],
     format_: str,
     **settings: Any,
 ) -> None:
     """Train a tokenizer, and report how it does on held-out text.
 
     \b
-    Example:
+    Examples:
       tokviz train -i docs --algorithm bpe --vocab-size 500 -o mine.json
+      tokviz train -i docs --vocab-size 2000 -m gpt2 -o my-tokenizer/
     """
-    from tokviz.analysis.training.train import check_free
+    from tokviz.analysis.training.held_out import lossy_note
+    from tokviz.analysis.training.saving import check_free
 
     check_free(target, overwrite)
-    corpus = tokviz.Corpus(paths, column=column, encoding=encoding)
+    # A wrong name should show before the training, not after it.
+    loaded = [options.load(name) for name in dict.fromkeys(rivals)]
+    reading = {name: settings.pop(name) for name in ("column", "encoding", "skip_bad_rows")}
+    corpus = tokviz.Corpus(paths, **reading)
     # The trainers never look at Python's signals, so Ctrl-C has to end the process itself.
     previous = signal.signal(signal.SIGINT, signal.SIG_DFL)
     with output.progress("Reading, then training") as progress:
         trained = tokviz.train(
-            corpus.texts(),
+            corpus,
             special_tokens=special or None,
-            name=target.name,
+            name=Path(target).name,
             progress=progress,
             **settings,
         )
     signal.signal(signal.SIGINT, previous)
     trained.save(target, overwrite=overwrite)
-    for note in corpus.notes:
+    for note in trained.notes:
         output.remark(note)
     held_out = (
         "Every tenth line at most was held out."
@@ -86,4 +103,7 @@ def train(
         else "The text was too short to hold any out."
     )
     output.remark(f"Saved {target}: {trained.tokenizer.description}. {held_out}")
-    output.rows(trained.report(), format_)
+    rows = trained.report(loaded or None)
+    output.rows(rows, format_)
+    if note := lossy_note(rows):
+        output.remark(note)

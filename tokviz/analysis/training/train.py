@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from operator import length_hint
@@ -10,20 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from tokviz import limits
-from tokviz.analysis.compare.comparison import compare
-from tokviz.analysis.explain.replay import explain
-from tokviz.analysis.training import backends
+from tokviz.analysis.training import held_out, saving
+from tokviz.analysis.training.recipe import Recipe, suffix
 from tokviz.core.fast.parts import size_of
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.errors import Remedy, TokvizError, reported_as
+from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import TokenizerLike, load_files
 from tokviz.progress import Progress
-from tokviz.sources.catalog import entries
-from tokviz.sources.catalog_files import local_file
-from tokviz.sources.download import atomic_file
+from tokviz.readers.corpus import Corpus
+from tokviz.sources.settings import CONFIG
 
-ALGORITHMS = tuple(backends.SPECIAL_TOKENS)
-_RIVALS = ("gemini-1.5", "o200k_base", "gpt2", "llama-3", "mistral-v3")
 # A line with its line breaks, or as much of a long one as the trainers take at once.
 _PASSAGE = re.compile(r"[^\n]{0,2000}(?:\n{1,100}|\Z)|[^\n]{1,2000}(?= )|[^\n]{2000}")
 _HELD_OUT_EVERY = 10
@@ -37,55 +33,42 @@ class Trained:
     file: bytes
     # Empty if the text was too short to spare any.
     held_out: str
+    recipe: Recipe
+    # What the corpus skipped, and whether the size was reached.
+    notes: list[str]
 
     def __repr__(self) -> str:
-        return f"<Trained {self.tokenizer.name}: {self.tokenizer.description}>"
-
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        check_free(Path(path), overwrite)
-        with atomic_file(Path(path), "Choose another place.") as file:
-            file.write(self.file)
-
-    def report(self, rivals: Iterable[TokenizerLike] | None = None) -> list[dict[str, Any]]:
-        """Counts on the held-out text, beside built-in tokenizers that need no download."""
-        if rivals is None:
-            rivals = [name for name in _RIVALS if local_file(entries()[name])]
-        if not self.held_out:
-            return []
-        comparison = compare(self.held_out, [self.tokenizer, *rivals])
-        sizes = (len(lane.tokenizer.vocabulary) for lane in comparison.tokenizations)
-        return [row | {"entries": size} for row, size in zip(comparison.rows(), sizes, strict=True)]
-
-
-def check_free(path: Path, overwrite: bool) -> None:
-    if os.path.lexists(path) and not overwrite:
-        raise TokvizError(
-            f"{path} already exists. Choose another name.", Remedy("To replace it", "overwrite")
+        return " ".join(
+            [f"<Trained {self.tokenizer.name}: {self.tokenizer.description}>", *self.notes]
         )
 
+    def folder_files(self) -> dict[str, bytes]:
+        """By name, the files of a folder that `AutoTokenizer.from_pretrained` loads."""
+        return saving.folder_files(self.recipe, self.file)
 
-def train(
-    texts: str | Iterable[str],
-    algorithm: str = "bpe",
-    vocab_size: int = 1000,
-    *,
-    special_tokens: Sequence[str] | None = None,
-    normalization: str = "none",
-    name: str = "",
-    progress: Progress | None = None,
-) -> Trained:
-    """Train on `texts`. From 20 lines up, every tenth line is held out for `Trained.report`.
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write one file, or a folder if `path` is one or ends in a slash."""
+        saving.check_free(path, overwrite)
+        if saving.names_a_folder(path):
+            saving.write_folder(Path(path), self.folder_files())
+        else:
+            saving.write_file(Path(path), self.file)
 
-    `progress` follows the trainer's reading of the text. It then learns without reporting.
-    """
-    for value, known in ((algorithm, ALGORITHMS), (normalization, backends.NORMALIZATIONS)):
-        if value not in known:
-            raise TokvizError(f"{value!r} is not one of {', '.join(known)}.")
-    if not 1 <= vocab_size <= limits.TRAINED_ENTRIES:
-        raise TokvizError(f"The vocabulary size must be from 1 to {limits.TRAINED_ENTRIES:,}.")
+    def report(self, rivals: Iterable[TokenizerLike] | None = None) -> list[dict[str, Any]]:
+        """Counts on the held-out text, beside `rivals` or built-in tokenizers that are at hand."""
+        if not self.held_out:
+            return []
+        if rivals is None:
+            rivals = held_out.usual_rivals()
+        listed = [rivals] if isinstance(rivals, str) else list(rivals)
+        return held_out.table(self.held_out, [self.tokenizer, *listed])
+
+
+def _passages(texts: Iterable[str]) -> tuple[list[str], int]:
+    """The text a line at a time, and its size in bytes."""
     passages: list[str] = []
     size = 0
-    for text in [texts] if isinstance(texts, str) else texts:
+    for text in texts:
         size += size_of(text)
         limits.check_size("The training text", size, limits.TRAINING_BYTES, "Train on a sample.")
         passages += filter(str.strip, _PASSAGE.findall(text))
@@ -93,32 +76,64 @@ def train(
         raise TokvizError(
             "There is no text to train on. A page of text can fill about 300 entries."
         )
+    return passages, size
+
+
+def _hold_out(passages: list[str]) -> str:
+    """Take some passages out of the list, and return them as one text."""
     every = max(_HELD_OUT_EVERY, len(passages) // _MOST_HELD_OUT)
     spared = slice(every - 1, None, every) if len(passages) >= 2 * every else slice(0)
-    held_out = "".join(text if text[-1].isspace() else text + "\n" for text in passages[spared])
+    taken = passages[spared]
     del passages[spared]
+    return "".join(text if text[-1].isspace() else text + "\n" for text in taken)
 
-    specials = backends.SPECIAL_TOKENS[algorithm] if special_tokens is None else special_tokens
-    specials = specials.split() if isinstance(specials, str) else specials
-    settings = vocab_size, list(dict.fromkeys(filter(None, specials))), normalization
-    unread = iter(passages)
+
+def _run(recipe: Recipe, passages: Iterator[str]) -> bytes:
+    from tokviz.analysis.training import with_sentencepiece, with_tokenizers
+
+    backend = with_sentencepiece if recipe.algorithm == "sentencepiece" else with_tokenizers
+    return backend.run(recipe, passages)
+
+
+def train(
+    texts: str | Iterable[str] | Corpus,
+    algorithm: str = "bpe",
+    vocab_size: int = 1000,
+    *,
+    special_tokens: Sequence[str] | None = None,
+    normalization: str = "none",
+    pattern: str | None = None,
+    name: str = "",
+    progress: Progress | None = None,
+) -> Trained:
+    """Train on `texts`. From 20 lines up, every tenth line is held out for `Trained.report`.
+
+    `pattern` is how byte-level BPE splits text into words: a name, or a regular expression.
+    `progress` follows the trainer's reading of the text. It then learns without reporting.
+    """
+    recipe = Recipe.checked(algorithm, vocab_size, special_tokens, normalization, pattern)
+    if isinstance(texts, Corpus):
+        passages, size = _passages(texts.texts())
+        notes = list(texts.notes)
+    else:
+        passages, size = _passages([texts] if isinstance(texts, str) else texts)
+        notes = []
+    spared, unread = _hold_out(passages), iter(passages)
     # The trainers read on threads of their own, and `progress` belongs on the caller's.
     with reported_as("The trainer gave up on this text."), ThreadPoolExecutor(1) as pool:
-        job = pool.submit(backends.run, algorithm, unread, *settings)
+        job = pool.submit(_run, recipe, unread)
         while progress:
             is_done = wait([job], timeout=0.1).done
             progress(size - size * length_hint(unread) // len(passages), size)
             if is_done:
                 break
         file = job.result()
-    name = name or f"{algorithm}-{vocab_size}{backends.suffix(algorithm)}"
-    return Trained(load_files({name: file}), file, held_out)
-
-
-def after_merges(text: str, tokenizer: Tokenizer, count: int) -> list[bytes]:
-    """The pieces of `text` if a byte-level BPE had stopped learning after `count` merges."""
-    pieces: list[bytes] = []
-    for word in explain(text, tokenizer).words:
-        done = [step["pieces"] for step in word.steps if step["rank"] < count]
-        pieces += done[-1] if done else [bytes([byte]) for byte in word.word]
-    return pieces
+    own_name = f"{algorithm}-{vocab_size}{suffix(algorithm)}"
+    loaded = load_files({own_name: file, CONFIG: saving.settings_file(recipe)})
+    tokenizer = Tokenizer(name or own_name, loaded.engine, loaded.origin)
+    if (reached := len(tokenizer.vocabulary)) < vocab_size:
+        notes.append(
+            f"This text has too little variety to fill {vocab_size:,} entries, so the tokenizer "
+            f"has {reached:,}."
+        )
+    return Trained(tokenizer, file, spared, recipe, notes)

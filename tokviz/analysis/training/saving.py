@@ -1,0 +1,90 @@
+"""A trained tokenizer as a file, or as a folder that transformers loads."""
+
+import io
+import json
+import os
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from tokviz.analysis.training.recipe import Recipe
+from tokviz.errors import Remedy, TokvizError
+from tokviz.sources.download import atomic_file
+from tokviz.sources.settings import CONFIG
+
+_PIPELINE, _SENTENCEPIECE = "tokenizer.json", "tokenizer.model"
+# A folder may have these from another tokenizer, and any of them would be read with the new one.
+_REPLACED = (
+    *(_PIPELINE, _SENTENCEPIECE, CONFIG),
+    *("special_tokens_map.json", "added_tokens.json", "vocab.json", "merges.txt", "vocab.txt"),
+)
+# The first of these spellings that the tokenizer has fills the role.
+_ROLES = {
+    "bos_token": ("<s>", "<bos>", "[BOS]", "<|begin_of_text|>", "<|startoftext|>"),
+    "eos_token": ("</s>", "<eos>", "[EOS]", "<|end_of_text|>", "<|endoftext|>"),
+    "pad_token": ("<pad>", "[PAD]", "<|pad|>"),
+    "cls_token": ("[CLS]", "<cls>"),
+    "sep_token": ("[SEP]", "<sep>"),
+    "mask_token": ("[MASK]", "<mask>"),
+}
+
+
+def settings_file(recipe: Recipe) -> bytes:
+    roles = {"unk_token": recipe.unknown_token} if recipe.unknown_token else {}
+    for role, spellings in _ROLES.items():
+        if found := [spelling for spelling in spellings if spelling in recipe.special_tokens]:
+            roles[role] = found[0]
+    settings = {
+        # This class takes tokenizer.json as it stands, in transformers 4 and 5.
+        "tokenizer_class": "PreTrainedTokenizerFast",
+        "clean_up_tokenization_spaces": False,
+        **roles,
+        "additional_special_tokens": [t for t in recipe.special_tokens if t not in roles.values()],
+    }
+    return json.dumps(settings, indent=2, ensure_ascii=False).encode()
+
+
+def folder_files(recipe: Recipe, file: bytes) -> dict[str, bytes]:
+    if recipe.algorithm != "sentencepiece":
+        return {_PIPELINE: file, CONFIG: settings_file(recipe)}
+    from tokviz.analysis.training.with_sentencepiece import as_tokenizer_json
+
+    return {_PIPELINE: as_tokenizer_json(file), _SENTENCEPIECE: file, CONFIG: settings_file(recipe)}
+
+
+def names_a_folder(path: str | os.PathLike[str]) -> bool:
+    return os.fspath(path).endswith(("/", os.sep)) or Path(path).is_dir()
+
+
+def check_free(path: str | os.PathLike[str], overwrite: bool) -> None:
+    """Refuse a file or folder in which saving would replace something."""
+    target, is_folder = Path(path), names_a_folder(path)
+    if is_folder and target.exists() and not target.is_dir():
+        raise TokvizError(f"{target} is a file, so no folder can have its name. Choose another.")
+    for place in [target / name for name in _REPLACED] if is_folder else [target]:
+        if os.path.lexists(place) and not overwrite:
+            raise TokvizError(
+                f"{place} already exists. Choose another name.",
+                Remedy("To replace it", "overwrite"),
+            )
+
+
+def write_file(path: Path, content: bytes) -> None:
+    with atomic_file(path, "Choose another place.") as file:
+        file.write(content)
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        write_file(folder / name, content)
+    for name in _REPLACED:
+        if name not in files:
+            (folder / name).unlink(missing_ok=True)
+
+
+def zipped(folder: str, files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(f"{folder}/{name}", content)
+    return buffer.getvalue()
