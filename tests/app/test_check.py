@@ -1,0 +1,38 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.analysis.checks.planting import sound_files
+from tests.app.steps import add_tokenizer, downloaded, editor, go_to, mode, settle, upload
+from tests.support import file_of, load
+
+
+def test_check_one(visit):
+    load("smollm2")
+    page = visit("check")
+    expect(page.locator(".tv-verdict")).to_contain_text("Passed: smollm2", timeout=90_000)
+    expect(page.locator(".tv-finding").first).to_contain_text("<|im_end|>")
+    broken = sound_files()["tokenizer.json"] | {"decoder": None}
+    add_tokenizer(page, "broken.json", json.dumps(broken).encode())
+    expect(page.locator(".tv-verdict")).to_contain_text("Failed: broken.json")
+    assert json.loads(downloaded(page, "Download as JSON"))["findings"][0]["check"] == "round-trip"
+
+
+def test_diff_two_and_open_an_example(visit):
+    page = visit("check?m=gpt2")
+    mode(page, "Diff two")
+    document = json.loads(file_of("gpt2").read_bytes())
+    document["model"]["merges"].remove("Ġg azed")
+    add_tokenizer(page, "mine.json", json.dumps(document).encode(), picker=1)
+    expect(page.locator(".tv-verdict")).to_contain_text("Different: gpt2 and mine.json")
+    expect(page.get_by_text("1 merge removed")).to_be_visible()
+    page.get_by_text("Also try a corpus").click()
+    upload(page.get_by_test_id("stExpander"), ("a.txt", b"One\nShe gazed."), ("b.txt", b"Two"))
+    expect(page.get_by_text("50.0% of documents are affected")).to_be_visible()
+    expect(page.get_by_text("a.txt, line 2")).to_be_visible()
+    settle(page)
+    page.get_by_role("button", name="Open in Compare").first.click()
+    expect(editor(page)).to_have_value(" gazed")
+    expect(page.locator('[data-testid="token"][data-id="50255"]')).to_have_count(1)
+    go_to(page, "Check")
+    expect(page.locator(".tv-verdict")).to_contain_text("Different: gpt2 and mine.json")

@@ -1,0 +1,1 @@
+"""Is a tokenizer what it should be? Compare two, or examine one."""

@@ -1,0 +1,102 @@
+"""Do two tokenizers give the same IDs, and if not, why not?"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from tokviz.analysis.checks import documents
+from tokviz.analysis.checks.behaviour import Group, Trial
+from tokviz.analysis.checks.changes import Change, Files, partners_of
+from tokviz.analysis.checks.conversations import Templates
+from tokviz.analysis.checks.evidence import counted
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.display import Displayable
+from tokviz.errors import TokvizError
+from tokviz.loading import TokenizerLike, load_all
+from tokviz.progress import Progress
+from tokviz.readers.corpus import Corpus
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diff(Displayable):
+    first: Tokenizer
+    second: Tokenizer
+    # How many texts were tried, apart from a corpus's documents.
+    tried: int
+    # What differs in the files.
+    changes: list[Change]
+    # What differs in the IDs, by kind.
+    groups: list[Group]
+    corpus: documents.Affected | None
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        return f"<Diff: {self.verdict}>"
+
+    @property
+    def same(self) -> bool:
+        """Whether everything tried got the same IDs. The files may still differ."""
+        return not self.groups and not (self.corpus and self.corpus.affected)
+
+    @property
+    def verdict(self) -> str:
+        names, corpus = f"{self.first.name} and {self.second.name}", self.corpus
+        if self.same:
+            amount = f"{self.tried:,} texts"
+            if corpus:
+                amount += f" and {counted(corpus.documents, 'document')}"
+                amount += f" of {corpus.characters:,} characters"
+            return f"Same: {names} give the same IDs on everything tried, {amount}."
+        amount = f"{sum(group.count for group in self.groups):,} of {self.tried:,} texts tried"
+        if corpus:
+            amount += f", and on {corpus.affected:,} of {counted(corpus.documents, 'document')}"
+        return f"Different: {names} give different IDs on {amount}."
+
+    @property
+    def files_title(self) -> str:
+        title = "The files differ all the same" if self.same else "In the files"
+        return f"{title}, from {self.first.name} to {self.second.name}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "same": self.same,
+            "first": self.first.name,
+            "second": self.second.name,
+            "tried": self.tried,
+            "changes": [change.to_dict() for change in self.changes],
+            "groups": [group.to_dict() for group in self.groups],
+            "corpus": self.corpus.to_dict() if self.corpus else None,
+            "notes": self.notes,
+        }
+
+
+def diff(
+    first: TokenizerLike,
+    second: TokenizerLike,
+    corpus: Corpus | Iterable[str] | None = None,
+    *,
+    progress: Progress | None = None,
+) -> Diff:
+    """Compare two tokenizers' files, and their IDs on every entry, on probes and on `corpus`.
+
+    `corpus` is a `Corpus`, or texts. `progress` follows the reading of a `Corpus`.
+    """
+    one, other = load_all([first, second])
+    partners = partners_of(one, other)
+    trial = Trial(one, other, partners)
+    affected = None if corpus is None else documents.scan(corpus, (one, other), trial, progress)
+    notes = list(corpus.notes) if isinstance(corpus, Corpus) else []
+    changes = Files(one, other, partners).changes()
+    trial.add_probes([spelling for change in changes for spelling in change.suspects])
+    trial.add_entries()
+    groups, tried = trial.groups(), trial.size
+    try:
+        templates = Templates(one, other)
+    except TokvizError as error:
+        notes.append(f"The chat templates were not compared. {error.problem}")
+    else:
+        changes += templates.changes()
+        groups += templates.groups()
+        tried += templates.tried
+    return Diff(one, other, tried, changes, groups, affected, notes)

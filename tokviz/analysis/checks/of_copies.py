@@ -1,0 +1,119 @@
+"""Checks that every way of loading a model's tokenizer gives the same IDs."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from tokviz.analysis.checks import behaviour
+from tokviz.analysis.checks.anatomy import stages_of
+from tokviz.analysis.checks.behaviour import Group, Trial
+from tokviz.analysis.checks.changes import Files, partners_of
+from tokviz.analysis.checks.findings import Finding, NothingToCheckError, Severity
+from tokviz.analysis.checks.of_settings import MODEL_CONFIG
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.errors import TokvizError, reported_as
+from tokviz.loading import load
+from tokviz.loading.reading import read_model
+from tokviz.sources.folders import may_be_tokenizer
+from tokviz.sources.model_files import files_in
+from tokviz.sources.origin import Origin
+from tokviz.sources.settings import CONFIG, SETTINGS_FILES
+
+COMPARED_COPIES = 6
+_COPY = re.compile(r"(tokenizer|tekken|vocab)\.json|vocab\.txt|[^/]*\.(gguf|model(\.v\w+)?)")
+_SHOWN_KINDS = 4
+# These reach everyday text. Published conversions often differ in the other kinds.
+_GRAVE_KINDS = (behaviour.RENUMBERED, behaviour.LETTERS, behaviour.CAPITALS)
+
+
+def _disagreement(first: Tokenizer, second: Tokenizer, fix: str) -> Iterator[Finding]:
+    partners = partners_of(first, second)
+    changes, trial = Files(first, second, partners).changes(), Trial(first, second, partners)
+    trial.add_probes([spelling for change in changes for spelling in change.suspects])
+    # Where the entries and the model are the same, probes tell more than entries, and far sooner.
+    is_one_model = stages_of(first).get("model") == stages_of(second).get("model") and all(
+        change.part in ("pipeline", "special tokens") for change in changes
+    )
+    trial.add_entries(every=20 if is_one_model else 1)
+    if not (groups := sorted(trial.groups(), key=lambda group: not _is_grave(group))):
+        return
+    cases = [group.examples[0] for group in groups[:_SHOWN_KINDS]]
+    yield Finding(
+        Severity.ERROR if _is_grave(groups[0]) else Severity.WARNING,
+        f"{first.name} and {second.name} give different IDs on "
+        f"{sum(group.count for group in groups):,} of {trial.size:,} texts tried: "
+        f"{', '.join(group.kind for group in groups)}.",
+        fix,
+        [
+            side._replace(label=f"{side.label} on {case.caption}")
+            for case in cases
+            for side in (case.first, case.second)
+        ],
+    )
+
+
+def _is_grave(group: Group) -> bool:
+    return group.kind in _GRAVE_KINDS
+
+
+def _called(name: str, tokenizer: Tokenizer) -> Tokenizer:
+    return Tokenizer(name, tokenizer.engine, tokenizer.origin)
+
+
+def copies(tokenizer: Tokenizer) -> Iterator[Finding]:
+    origin = tokenizer.origin
+    # Nothing beside a GGUF file is part of its settings.
+    files = files_in(origin.folder) if origin.folder else origin.settings.files
+    names = [
+        name
+        for name in files.names()
+        if _COPY.fullmatch(name) and name not in origin.settings.vocabulary_files
+        if may_be_tokenizer(Path(name))
+    ]
+    if not names:
+        raise NothingToCheckError("There is only one copy of the tokenizer.")
+    own = _called(origin.file_name, tokenizer)
+    fix = "Keep the copy that the model was trained with, and convert the others from it again."
+    names.sort(key=lambda name: name.endswith(".gguf"))
+    for name in names[:COMPARED_COPIES]:
+        try:
+            copy = read_model(name, files, name, Origin(name), None)
+        except TokvizError as error:
+            yield Finding(Severity.WARNING, f"{name} was not compared. {error.problem}", fix)
+        else:
+            yield from _disagreement(own, copy, fix)
+    if others := names[COMPARED_COPIES:]:
+        problem = f"Only {COMPARED_COPIES} copies were compared, and not {', '.join(others)}."
+        yield Finding(Severity.NOTE, problem, "Diff any of those against the tokenizer.")
+
+
+def auto_tokenizer(tokenizer: Tokenizer) -> Iterator[Finding]:
+    origin, settings = tokenizer.origin, tokenizer.origin.settings
+    if not (settings.json(CONFIG) or settings.json(MODEL_CONFIG)):
+        raise NothingToCheckError("No settings file says which class transformers should use.")
+    if settings.json(CONFIG).get("auto_map"):
+        raise NothingToCheckError("The model has tokenizer code of its own, which is never run.")
+    # Asking for a file's path downloads it, so that transformers needs no network.
+    wanted = [n for n in settings.files.names() if n in SETTINGS_FILES or _is_vocabulary(n)]
+    if not (paths := list(filter(None, map(settings.files.path, wanted)))):
+        raise NothingToCheckError("The tokenizer is not from a model's folder or the Hub.")
+    fix = (
+        f'Set "tokenizer_class" in {CONFIG} to "PreTrainedTokenizerFast", which takes '
+        "tokenizer.json as it stands. Elsewhere, encode with the file and not the class."
+    )
+    try:
+        with reported_as("AutoTokenizer can't load this model."):
+            from transformers import AutoTokenizer
+
+            live = AutoTokenizer.from_pretrained(
+                paths[0].parent, local_files_only=True, trust_remote_code=False
+            )
+        adopted = _called(f"AutoTokenizer ({type(live).__name__})", load(live))
+    except TokvizError as error:
+        yield Finding(Severity.WARNING, error.problem, fix)
+    else:
+        yield from _disagreement(_called(origin.file_name, tokenizer), adopted, fix)
+
+
+def _is_vocabulary(name: str) -> bool:
+    return name == "merges.txt" or (bool(_COPY.fullmatch(name)) and not name.endswith(".gguf"))

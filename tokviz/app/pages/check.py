@@ -1,0 +1,70 @@
+"""Check: is this tokenizer what I think it is?"""
+
+from typing import Any
+
+import streamlit as st
+
+import tokviz
+from tokviz.analysis.checks.behaviour import Example
+from tokviz.analysis.checks.diff import Diff
+from tokviz.app.components import navigation, pickers, uploads, widgets
+from tokviz.app.state.workspace import current, remembered
+from tokviz.view import reports
+from tokviz.view.exports import to_json
+
+_ONE, _TWO = "Check one", "Diff two"
+
+
+def show() -> None:
+    st.html(reports.STYLES)
+    top = widgets.row()
+    with top:
+        mode = widgets.choice("What to do", [_ONE, _TWO])
+    if mode == _ONE:
+        _check(top)
+    else:
+        _diff(top)
+
+
+def _check(top: Any) -> None:
+    tokenizer = pickers.one(top, "smollm2", "chosen")
+    with st.spinner("Checking", show_time=True):
+        found = remembered("checkups", tokenizer, lambda: tokviz.check(tokenizer))
+    st.html(reports.whole_checkup(found))
+    widgets.download("Download as JSON", "check.json", lambda: to_json(found.to_dict()))
+
+
+def _diff(top: Any) -> None:
+    first = pickers.one(top, "gpt2", "chosen")
+    with (second_row := widgets.row()):
+        widgets.note("against")
+    second = pickers.one(second_row, "p50k_base", "rival")
+    with st.expander("Also try a corpus"):
+        corpus, version = uploads.corpus("Text, JSON Lines, CSV or Parquet", "diff corpus")
+
+    def run() -> Diff:
+        with widgets.progress("Comparing") as progress, st.spinner("Comparing", show_time=True):
+            return tokviz.diff(first, second, corpus, progress=progress)
+
+    found = remembered("diffs", (first, second, repr(version)), run)
+    st.html(reports.report(reports.verdict(found), reports.corpus(found.corpus)))
+    for note in found.notes:
+        widgets.note(note)
+    left, right = st.columns([3, 2], gap="large") if found.groups else (st, st)
+    for group in found.groups:
+        left.html(reports.report(reports.title(group.title)))
+        for number, case in enumerate(group.examples):
+            with left.container(horizontal=True, vertical_alignment="center"):
+                st.html(reports.report(reports.example(case)))
+                if not case.is_conversation and st.button(
+                    "Open in Compare", key=f"open {group.kind} {number}", type="tertiary"
+                ):
+                    _open(case, [first.name, second.name])
+    right.html(reports.report(reports.changes(found)))
+    widgets.download("Download as JSON", "diff.json", lambda: to_json(found.to_dict()))
+
+
+def _open(case: Example, names: list[str]) -> None:
+    workspace = current()
+    workspace.add_special, workspace.parse_special = case.add_special, case.parse_special
+    navigation.open_in_compare(case.text, "an example from Check", names)
