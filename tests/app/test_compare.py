@@ -25,9 +25,9 @@ OUTLINED = """columns => columns.map(column => [...column.children].map(cell =>
 def test_one_difference_is_one_outline_with_the_same_text_in_every_lane(visit):
     page = visit("compare?m=gemini-1.5&m=gpt2&m=llama-3", width=390)
     editor(page).fill("अधिकारों مرحبا بالعالم")
-    expect(page.get_by_text("3 differences")).to_be_visible()
+    expect(page.get_by_text("8 differences")).to_be_visible()
     outlines = page.locator(".differs").evaluate_all(OUTLINED)
-    assert [len(set(lanes)) for lanes in outlines] == [1, 1, 1]
+    assert [len(set(lanes)) for lanes in outlines] == [1] * 8
     assert page.locator(".cell").evaluate_all(
         "all => all.every(c => c.scrollWidth <= c.clientWidth)"
     )

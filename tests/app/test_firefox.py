@@ -48,8 +48,9 @@ def test_typing_a_reload_and_scrolling(firefox, app):
     text = prose()[:40_000]
     firefox.get(f"{app.url}/?m=gpt2#text={quote(text)}")
     expect_count(text)
-    find("textarea")[0].send_keys(Keys.CONTROL, Keys.END, Keys.NULL, Keys.ENTER, "the finalex")
-    find("textarea")[0].send_keys(Keys.BACKSPACE)
+    find("textarea")[0].click()
+    keys = webdriver.ActionChains(firefox).key_down(Keys.CONTROL).send_keys(Keys.END)
+    keys.key_up(Keys.CONTROL).send_keys(Keys.ENTER, "the finalex", Keys.BACKSPACE).perform()
     expect_count(text + "\nthe finale")
     firefox.refresh()
     expect_count(text + "\nthe finale")

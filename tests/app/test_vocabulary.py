@@ -30,10 +30,11 @@ def test_the_table_opens_on_the_highest_scores_and_a_heading_sorts_all_of_it(vis
 
 def test_the_lists_take_a_length_and_the_filters_and_export(visit):
     page = visit("vocabulary")
-    commit(page, "Entries a list", "25")
+    commit(page, "List length", "25")
     page.get_by_role("button", name="Filter", exact=True).click()
     choose(page, "Script", "Thai")
-    page.get_by_role("heading", name="Highest scores").click(force=True)
+    page.mouse.click(5, 500)
+    page.mouse.click(5, 500)
     lowest = tokviz.extremes(load("gemini-1.5"), 25, scripts=["Thai"]).lowest.tolist()
     expect(page.locator(".lists .list").last.locator(".id")).to_have_text(list(map(str, lowest)))
     page.get_by_role("button", name="Export lists").click()

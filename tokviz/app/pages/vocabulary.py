@@ -31,17 +31,17 @@ def _entries(tokenizer: Tokenizer) -> None:
     with widgets.row():
         widgets.note(f"The score is {vocabulary.scores.sort}. {vocabulary.scores.caveat}")
         reserved = st.toggle("Include reserved entries", **kept("reserved"))
-        st.markdown("Entries a list", width="content")
-        count = st.number_input(
-            "Entries a list",
-            1,
-            limits.LISTED_EXTREMES,
-            10,
-            5,
-            width=130,
-            label_visibility="collapsed",
-            **kept("extremes"),
-        )
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", width=215):
+            st.markdown("List length", width="content")
+            count = st.number_input(
+                "List length",
+                1,
+                limits.LISTED_EXTREMES,
+                10,
+                5,
+                label_visibility="collapsed",
+                **kept("extremes"),
+            )
     ids = tokviz.search(tokenizer, **search, **entry_browser.order(), reserved=reserved)
     highest, lowest = tokviz.extremes(tokenizer, count, reserved=reserved, **search)
 

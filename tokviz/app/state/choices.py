@@ -16,7 +16,7 @@ class Choices:
     rival: str | None = None
     # For requests: one model, and several side by side.
     addressee: str | None = None
-    addressees: list[str] = field(default_factory=lambda: ["gpt-4o", "llama-3", "tekken"])
+    addressees: list[str] = field(default_factory=lambda: ["gpt-4o", DEFAULT, "llama-3", "tekken"])
     training: bool = False
     add_special: bool = False
     parse_special: bool = False

@@ -15,7 +15,8 @@ export function drawComparison(lanes) {
       return el("span", "counted", el("span", "length", bar), drawCount("span", lane.tokens));
     },
     "Against the fewest": (lane) => {
-      if (lane.lossy) return el("b", "loss", "loses text");
+      const title = "Some of the text became unknown, so this count isn't ranked.";
+      if (lane.lossy) return withAttributes(el("b", "loss", "loses text"), { title });
       return lane.ratio == null ? "–" : `${lane.ratio.toFixed(2)}×`;
     },
     "Characters a token": (lane) => lane.charactersPerToken.toFixed(1),

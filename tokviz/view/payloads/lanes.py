@@ -47,11 +47,7 @@ class LaneBlocks(Blocks):
         return {
             "kind": "lanes",
             "lanes": lanes,
-            "notices": [
-                f"{lane['label']} loses text as unknown, so its count isn't ranked."
-                for lane in lanes
-                if lane["lossy"]
-            ],
+            "notices": [],
             "blockCount": self.block_count(),
             "differences": self._differences[begun].tolist(),
         }
