@@ -1,6 +1,7 @@
 """IDs equal the publisher's engine's, on every path, and spans obey their rules."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -146,6 +147,22 @@ def test_special_tokens_are_metas(version):
     module = pytest.importorskip(f"llama_models.llama{version}.tokenizer")
     published = module.Tokenizer.get_instance().special_tokens
     assert load(f"llama-{version}").engine.specials == published
+
+
+@pytest.mark.parametrize("name", ["o200k_base", "p50k_edit", "llama-3"])
+def test_a_first_text_is_given_every_entry_that_it_needs(name):
+    encode, _ = publisher(name)
+    used = load(name).engine
+    for text in (
+        "",
+        "a",
+        "".join(AWKWARD) + "<|endoftext|>",
+        *map(long_text, ("prose", "multilingual")),
+    ):
+        fresh = pickle.loads(pickle.dumps(used))
+        assert fresh.encode([text], True)[0].tolist() == encode(text)
+        assert "ranks" not in vars(fresh)
+    assert fresh.encode(["A later text"], True)[0].tolist() == encode("A later text")
 
 
 def test_pipelines_that_can_join_across_a_space_are_not_cut():

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from tokviz.columns import Floats, Ints, code_points, offsets_of
 from tokviz.core.encoder import Encoder
-from tokviz.core.fast.flat import Flat
+from tokviz.core.fast.flat import Flat, wide_enough
 from tokviz.core.fast.parts import Batch, Part, in_order
 from tokviz.core.fast.spans import IS_WHITESPACE
 from tokviz.core.scores import Scores
@@ -41,8 +41,9 @@ class Tokenizer(Encoder):
         def encode(job: tuple[Part, int]) -> Flat:
             part, shift = job
             found = run.tokens(Batch([part.text], part.continues))
-            np.add(found.spans, shift, out=found.spans)
-            return found
+            spans = wide_enough(found.spans, len(text))
+            spans += shift
+            return found._replace(spans=spans)
 
         jobs = zip(parts, [0, *shifts], strict=False)
         ids, _, (starts, ends), verbatim = Flat.concatenate(list(in_order(encode, jobs)))

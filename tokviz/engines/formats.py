@@ -46,6 +46,8 @@ class Supplement:
     merges: bytes | None = None
     specials: dict[str, int] = field(default_factory=dict)
     bos: str = ""
+    # Whether the file's hash is in the catalog.
+    is_published: bool = False
     # As in a tokenizer_config.json, with each token as its spelling.
     config: Mapping[str, Any] = field(default_factory=dict)
 
@@ -169,7 +171,9 @@ def _read_ranks(name: str, data: bytes, supplement: Supplement) -> Engine:
     from tokviz.engines.tiktoken.engine import TiktokenEngine
 
     pattern = _expression(supplement.pattern)
-    return TiktokenEngine.from_rank_file(data, pattern, supplement.specials, supplement.bos)
+    return TiktokenEngine.from_rank_file(
+        data, pattern, supplement.specials, supplement.bos, is_published=supplement.is_published
+    )
 
 
 def adopt_engine(live: Any) -> Engine:

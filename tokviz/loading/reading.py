@@ -40,7 +40,9 @@ def read_entry(entry: Entry, origin: Origin) -> Tokenizer:
 
 
 def _from_catalog(entry: Entry, pattern: str | None) -> Supplement:
-    return Supplement(pattern or entry.pattern or None, None, entry.special_ids(), entry.bos)
+    return Supplement(
+        pattern or entry.pattern or None, None, entry.special_ids(), entry.bos, is_published=True
+    )
 
 
 def read_model(

@@ -65,10 +65,10 @@ def encode_whole(engine: Engine, text: str, parse_special: bool) -> Flat:
         ids = engine.encode([text], parse_special)[0]
         if (spelled := spellings.join(ids)) in (data, b" " + data):
             bounds = np.maximum(offsets_of(spellings.lengths[ids]) - (len(spelled) - len(data)), 0)
-            spans = np.array(spans_of_bytes(data, bounds), np.int64)
+            spans = np.array(spans_of_bytes(data, bounds), np.int32)
             return Flat(ids, np.array([len(ids)]), spans, verbatim=True)
     ids, starts, ends, counts = engine.locate([text], parse_special)
-    spans = np.array(repair_spans(text, ids, starts, ends, spellings), np.int64)
+    spans = np.array(repair_spans(text, ids, starts, ends, spellings), np.int32)
     return Flat(ids, counts, spans, verbatim=False)
 
 
@@ -148,9 +148,9 @@ def _encode_spelled(
     word_firsts = bounds.searchsorted(words.offsets)
     word_firsts[cuts] = firsts
     counts = np.diff(word_firsts)
-    in_words = np.empty((0, len(ids)), np.int64)
+    in_words = np.empty((0, len(ids)), np.int32)
     if spans:
-        in_words = np.array(spans_of_bytes(words.data, bounds), np.int64)
+        in_words = np.array(spans_of_bytes(words.data, bounds), np.int32)
         in_words -= np.repeat(words.character_offsets[:-1], counts)
     left = np.flatnonzero(np.repeat(failed, np.diff(cuts)))
     return Flat(ids, counts, in_words, verbatim=True), left
@@ -234,4 +234,4 @@ def _encode_singly(
     laid_out = starts[kept] + shifts, ends[kept] + shifts
     in_words = np.array(repair_spans(words.data.decode(), ids, *laid_out, engine.entries.spellings))
     in_words = (in_words - word_starts).clip(0, np.repeat(np.diff(bounds), counts))
-    return Flat(ids, counts, in_words, verbatim=False)
+    return Flat(ids, counts, in_words.astype(np.int32), verbatim=False)

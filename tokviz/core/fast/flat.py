@@ -8,6 +8,11 @@ import numpy as np
 from tokviz.columns import Ints, offsets_of, ranges
 
 
+def wide_enough(spans: Ints, characters: int) -> Ints:
+    """Spans take 32 bits, until a text is too long for that."""
+    return spans if characters < 2**31 else spans.astype(np.int64)
+
+
 class Flat(NamedTuple):
     ids: Ints
     # How many tokens each text has.
@@ -19,12 +24,12 @@ class Flat(NamedTuple):
 
     @staticmethod
     def of_ids(ids: Ints, counts: Ints) -> "Flat":
-        return Flat(ids, counts, np.empty((0, len(ids)), np.int64), verbatim=False)
+        return Flat(ids, counts, np.empty((0, len(ids)), np.int32), verbatim=False)
 
     @staticmethod
     def nothing(*, spans: bool) -> "Flat":
         ids, counts = np.zeros(0, np.int32), np.zeros(0, np.int64)
-        return Flat(ids, counts, np.empty((2 if spans else 0, 0), np.int64), verbatim=True)
+        return Flat(ids, counts, np.empty((2 if spans else 0, 0), np.int32), verbatim=True)
 
     @staticmethod
     def concatenate(flats: Sequence["Flat"]) -> "Flat":
@@ -54,8 +59,10 @@ class Flat(NamedTuple):
 
         Spans need the `lengths` of the texts, and are shifted in place.
         """
+        spans = self.spans
         if lengths is not None:
             starts = offsets_of(lengths)
             shifts = starts[:-1] - np.repeat(starts[firsts[:-1]], np.diff(firsts))
-            np.add(self.spans, np.repeat(shifts, self.counts), out=self.spans)
-        return self._replace(counts=np.diff(offsets_of(self.counts)[firsts]))
+            spans = wide_enough(spans, starts[-1])
+            spans += np.repeat(shifts.astype(spans.dtype), self.counts)
+        return self._replace(spans=spans, counts=np.diff(offsets_of(self.counts)[firsts]))

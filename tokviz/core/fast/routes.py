@@ -158,14 +158,14 @@ class Run:
         """The stand-in's tokens spell their texts, so their spans follow from their widths."""
         begun, opens_inside = self._usage.token_widths
         widths, firsts = begun.take(found.ids), offsets_of(found.counts)
-        spans = np.empty((2, len(widths)), np.int64)
+        spans = np.empty((2, len(widths)), np.int32)
         starts, ends = spans
         np.add(widths, opens_inside.take(found.ids), out=starts)
         # Each text's first token takes the running total back to zero.
         lengths = np.fromiter(map(len, texts), np.int64, len(texts))[found.counts > 0]
         openers = firsts[:-1][found.counts > 0]
         widths[openers[1:]] -= lengths[:-1].astype(np.int32)
-        np.cumsum(widths, out=ends)
+        np.cumsum(widths, dtype=np.int32, out=ends)
         if not np.array_equal(ends[firsts[1:][found.counts > 0] - 1], lengths):
             raise TokvizError("The stand-in's tokens don't spell the text.")
         np.subtract(ends, starts, out=starts)

@@ -1,6 +1,7 @@
 """Which characters every engine classes and normalizes alike."""
 
 import unicodedata
+from itertools import filterfalse
 
 import numpy as np
 
@@ -27,10 +28,8 @@ def _judge(character: str) -> int:
     return _COMPOSING if is_old else _UNSETTLED
 
 
-def _beyond_ascii(text: str) -> Ints:
-    if text.isascii():
-        return np.zeros(0, np.uint32)
-    values = np.frombuffer(text.encode(), np.uint8)
+def _beyond_ascii(texts: list[str]) -> Ints:
+    values = np.frombuffer(b"".join(map(str.encode, filterfalse(str.isascii, texts))), np.uint8)
     points = code_points(values[values >= 0x80].tobytes().decode())
     for point in np.unique(points[_CHARACTERS[points] == _UNSEEN]).tolist():
         # With its neighbours, so that the table doesn't tell which characters a text had.
@@ -40,12 +39,12 @@ def _beyond_ascii(text: str) -> Ints:
     return points
 
 
-def with_doubtful_characters(texts: list[str], whole: str, *, composes: bool) -> Flags:
+def with_doubtful_characters(texts: list[str], *, composes: bool) -> Flags:
     """Which texts have an unsettled character, or would be changed by NFC if that `composes`."""
-    verdicts, doubtful = _CHARACTERS[_beyond_ascii(whole)], np.zeros(len(texts), bool)
+    verdicts, doubtful = _CHARACTERS[_beyond_ascii(texts)], np.zeros(len(texts), bool)
     if (verdicts == _UNSETTLED).any():
         ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)))
-        places = np.flatnonzero(_CHARACTERS[code_points(whole)] == _UNSETTLED)
+        places = np.flatnonzero(_CHARACTERS[code_points("".join(texts))] == _UNSETTLED)
         doubtful[ends.searchsorted(places, side="right")] = True
     if composes and (verdicts == _COMPOSING).any():
         doubtful |= [not unicodedata.is_normalized("NFC", text) for text in texts]

@@ -25,8 +25,9 @@ class StandIn:
 
     def doubts(self, texts: list[str], parse_special: bool) -> Ints:
         """Which of the texts must be left to the engine."""
-        recipe, whole = self._recipe, "".join(texts)
-        doubtful = with_doubtful_characters(texts, whole, composes=recipe.composes)
+        recipe = self._recipe
+        doubtful = with_doubtful_characters(texts, composes=recipe.composes)
+        whole = "".join(texts) if recipe.awkward or recipe.finder else ""
         for spelling in filter(whole.__contains__, recipe.awkward):
             doubtful |= [spelling in text for text in texts]
         if recipe.finder and (search := recipe.finder(parse_special).search)(whole):

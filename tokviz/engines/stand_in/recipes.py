@@ -2,7 +2,6 @@
 
 import json
 import re
-import tempfile
 from binascii import b2a_base64
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
@@ -40,10 +39,12 @@ class Recipe(NamedTuple):
 def from_ranks(ranks: dict[bytes, int], pattern: str, specials: dict[str, int]) -> Recipe | None:
     if pattern not in PATTERNS.values() or pattern in UNTRUSTED_PATTERNS or _overlap(specials):
         return None
-    # fastokens needs IDs with no gaps.
     spellings = sorted(ranks, key=ranks.__getitem__)
-    ids = np.array([*map(ranks.__getitem__, spellings), *specials.values()], np.int32)
-    numbered = {name: len(spellings) + index for index, name in enumerate(specials)}
+    ids, numbered = None, specials
+    # fastokens needs ranks with no gaps, and an ID of its own for each special token.
+    if ranks[spellings[-1]] >= len(ranks) or len({*specials.values()}) < len(specials):
+        ids = np.array([*map(ranks.__getitem__, spellings), *specials.values()], np.int32)
+        numbered = {name: len(spellings) + index for index, name in enumerate(specials)}
     probes = []
     if pattern == PATTERNS["cl100k_base"]:
         # It runs Llama 3's pattern three times as fast. The two split only a text's trailing
@@ -59,6 +60,8 @@ def from_ranks(ranks: dict[bytes, int], pattern: str, specials: dict[str, int]) 
 
 
 def _read_ranks(spellings: list[bytes], pattern: str, specials: dict[str, int]) -> Any:
+    import tempfile
+
     import fastokens
 
     # It takes only a path. This file has no name to leave behind, except on Windows.

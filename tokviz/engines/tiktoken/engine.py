@@ -2,7 +2,7 @@
 
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.patterns import PATTERNS, ends_at_line_feeds
 from tokviz.engines.seams import Seams, find_seams
 from tokviz.engines.stand_in import recipes
+from tokviz.engines.tiktoken.rank_files import ranks_for, read_ranks
 
 # A tekken.json from before version 7 doesn't list its special tokens.
 _EARLY_TEKKEN_SPECIALS = """
@@ -22,6 +23,8 @@ _EARLY_TEKKEN_SPECIALS = """
     [/TOOL_RESULTS] [TOOL_CALLS] [IMG] <pad> [IMG_BREAK] [IMG_END] [PREFIX] [MIDDLE] [SUFFIX]
     [SYSTEM_PROMPT] [/SYSTEM_PROMPT] [TOOL_CONTENT]
 """
+# Past this many characters, a text uses so much of a vocabulary that all of it is loaded.
+_NARROWED_CHARACTERS = 1_500_000
 _TEKKEN_NAMED = {
     "bos_token": "<s>",
     "eos_token": "</s>",
@@ -45,25 +48,35 @@ class TiktokenEngine(Engine):
             raise ValueError(f"it has no entry for byte {missing[0]:#04x}")
         if len(set(ranks.values())) < len(ranks):
             raise ValueError("two of its entries have one rank")
-        self.ranks, self.pattern, self.specials, self._bos = ranks, pattern, specials, bos
+        if max(*ranks.values(), *specials.values()) >= limits.HIGHEST_ID:
+            raise ValueError(f"it has an ID above the limit of {limits.HIGHEST_ID:,}")
+        self.ranks = ranks
+        self._set_up(pattern, specials, bos)
+        self._encoding = self._encoding_of(ranks)
+
+    def _set_up(self, pattern: str, specials: dict[str, int], bos: str) -> None:
+        self.pattern, self.specials, self._bos = pattern, specials, bos
         self.lossless = pattern in PATTERNS.values()  # Another might not match all of a text.
         self.prefix = (specials[bos],) if bos else ()
-        self._encoding = tiktoken.Encoding(
-            "tokviz", pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials
+
+    def _encoding_of(self, ranks: dict[bytes, int]) -> tiktoken.Encoding:
+        return tiktoken.Encoding(
+            "tokviz", pat_str=self.pattern, mergeable_ranks=ranks, special_tokens=self.specials
         )
-        if self._encoding.n_vocab > limits.HIGHEST_ID:
-            raise ValueError(f"it has an ID above the limit of {limits.HIGHEST_ID:,}")
+
+    def _encoding_for(self, texts: Sequence[str]) -> tiktoken.Encoding:
+        return self._encoding
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.ranks, self.pattern, self.specials, self._bos)
 
-    @classmethod
-    def from_rank_file(cls, data: bytes, pattern: str, specials: dict[str, int], bos: str) -> Self:
-        fields = data.split()
-        ranks = dict(zip(map(a2b_base64, fields[::2]), map(int, fields[1::2]), strict=True))
-        if 2 * len(ranks) < len(fields):
-            raise ValueError("it lists an entry twice")
-        return cls(ranks, pattern, specials, bos)
+    @staticmethod
+    def from_rank_file(
+        data: bytes, pattern: str, specials: dict[str, int], bos: str, *, is_published: bool
+    ) -> "TiktokenEngine":
+        if is_published and pattern in PATTERNS.values():
+            return PublishedRanksEngine(data, pattern, specials, bos)
+        return TiktokenEngine(read_ranks(data), pattern, specials, bos)
 
     @classmethod
     def from_tekken(cls, document: dict[str, Any]) -> Self:
@@ -93,10 +106,9 @@ class TiktokenEngine(Engine):
         return {name: token for name, token in _TEKKEN_NAMED.items() if token in self.specials}
 
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
-        allowed = self._encoding.special_tokens_set if parse_special else set()
-        encode = partial(
-            self._encoding.encode_to_numpy, allowed_special=allowed, disallowed_special=()
-        )
+        encoding = self._encoding_for(texts)
+        allowed = encoding.special_tokens_set if parse_special else set()
+        encode = partial(encoding.encode_to_numpy, allowed_special=allowed, disallowed_special=())
         # On short texts, threads spend longer passing the GIL around than they save.
         if len(texts) == 1 or sum(map(len, texts)) < 500 * len(texts):
             return [encode(text).view(np.int32) for text in texts]
@@ -142,3 +154,32 @@ class TiktokenEngine(Engine):
         return find_seams(
             reserved=self.specials, ends_at_line_feeds=ends_at_line_feeds(self.pattern)
         )
+
+
+class PublishedRanksEngine(TiktokenEngine):
+    """A rank file that is known by its hash needs no checks, so it is read only as needed.
+
+    A command often encodes just once. The first texts therefore get only the entries they can use.
+    """
+
+    def __init__(self, file: bytes, pattern: str, specials: dict[str, int], bos: str) -> None:
+        self._file, self._is_fresh = file, True
+        self._set_up(pattern, specials, bos)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._file, self.pattern, self.specials, self._bos)
+
+    @cached_property
+    def ranks(self) -> dict[bytes, int]:  # type: ignore[override]
+        self._is_fresh = False
+        return read_ranks(self._file)
+
+    @cached_property
+    def _encoding(self) -> tiktoken.Encoding:  # type: ignore[override]
+        return self._encoding_of(self.ranks)
+
+    def _encoding_for(self, texts: Sequence[str]) -> tiktoken.Encoding:
+        if not self._is_fresh or sum(map(len, texts)) > _NARROWED_CHARACTERS:
+            return self._encoding
+        self._is_fresh = False
+        return self._encoding_of(ranks_for(self._file, "".join(texts).encode()))
