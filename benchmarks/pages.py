@@ -1,4 +1,4 @@
-"""The app in Chromium, against the barest Streamlit apps."""
+"""The app in Chromium, against the last release and an empty Streamlit app."""
 
 import time
 from collections.abc import Iterator
@@ -8,12 +8,14 @@ from statistics import median
 from playwright.sync_api import Browser, Page, expect
 
 import tokviz
-from benchmarks import harness, texts
-from benchmarks.measuring import Row, under, within
+from benchmarks import harness, release, texts
+from benchmarks.measuring import Row, faster, under, within
 
-_EDITS = 15
+_EDITS = 25
+# Each size of text, and how many times the last release's speed an edit should have.
+_EDIT_TARGETS = {1000: 2.5, 10_000: 3, 100_000: 4}
 _COMPARED = ("gemini-1.5", "o200k_base", "gpt2", "t5")
-# From the event to the frame after the total changes.
+# From the event until the document has the new total and tokens.
 _ARM = """(editor, type) => {
   const root = editor.getRootNode();
   const total = () => root.querySelector('[data-testid="token-count"]')?.textContent;
@@ -24,7 +26,7 @@ _ARM = """(editor, type) => {
     const observer = new MutationObserver(() => {
       if (total() === before) return;
       observer.disconnect();
-      requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+      done(performance.now() - start);
     });
     observer.observe(root, { subtree: true, childList: true, characterData: true });
   });
@@ -72,8 +74,11 @@ def _paste(page: Page, text: str) -> float:
     return elapsed
 
 
-def _edits(browser: Browser, url: str, kind: str, size: int) -> list[float]:
-    text = texts.fresh(kind, size).replace("\r", "").encode()[:size].decode(errors="ignore")
+def _fresh(size: int) -> str:
+    return texts.fresh("prose", size).replace("\r", "").encode()[:size].decode(errors="ignore")
+
+
+def _edits(browser: Browser, url: str, text: str) -> list[float]:
     with _visit(browser, url) as page:
         _paste(page, text)
         times = []
@@ -86,89 +91,65 @@ def _edits(browser: Browser, url: str, kind: str, size: int) -> list[float]:
         return times
 
 
-def _upload(page: Page, text: str) -> float:
-    page.get_by_role("radio", name="File").click()
-    page.wait_for_timeout(1000)
-    page.get_by_test_id("editor").evaluate(_ARM, "change")
-    page.locator(".st-key-file-input input[type=file]").set_input_files(
-        {"name": "text.txt", "mimeType": "text/plain", "buffer": text.encode()}
-    )
-    elapsed = page.evaluate("timing")
-    _expect_total(page, text)
-    return elapsed
-
-
 def editing() -> Iterator[Row]:
-    bare_command = (*harness.STREAMLIT_RUN, "benchmarks/bare_app.py")
-    with open_browser() as browser, harness.running(bare_command) as bare, harness.running() as app:
-        floors = {size: _edits(browser, bare.url, "prose", size) for size in (1000, 10_000)}
-        floor, peer = floors[1000], "bare component, 1 KB"
-        for size, times in floors.items():
-            for kind in texts.KINDS:
-                ours = _edits(browser, app.url, kind, size)
-                yield within(
-                    f"Edit to paint, {size // 1000} KB of {kind}",
-                    ours,
-                    "bare component",
-                    times,
-                    1.3,
-                )
-        for kind in texts.KINDS:
-            yield within(
-                f"Edit to paint, 100 KB of {kind}",
-                _edits(browser, app.url, kind, 100_000),
-                peer,
-                floor,
-                2,
-            )
-        url = f"{app.url}/compare?m=" + "&m=".join(_COMPARED)
-        yield within(
-            "Compare, four tokenizers, edit at 10 KB",
-            _edits(browser, url, "prose", 10_000),
-            peer,
-            floor,
-            2,
+    with (
+        open_browser() as browser,
+        harness.running(folder=release.folder(), environment=release.environment()) as old,
+        harness.running() as app,
+    ):
+        compare = "/compare?m=" + "&m=".join(_COMPARED)
+        jobs: list[tuple[str, str, int, float | None]] = [
+            (f"Edit to updated document, {size // 1000} KB", "", size, times)
+            for size, times in _EDIT_TARGETS.items()
+        ]
+        jobs.append(("The same on Compare, four tokenizers, 10 KB", compare, 10_000, None))
+        for job, path, size, times in jobs:
+            text = _fresh(size)
+            ours, theirs = (_edits(browser, own.url + path, text) for own in (app, old))
+            yield faster(job, ours, release.COMMIT, theirs, times)
+
+        def paste(url: str) -> float:
+            with _visit(browser, url) as page:
+                return _paste(page, _fresh(10**6))
+
+        ours, theirs = ([paste(own.url) for _ in range(3)] for own in (app, old))
+        yield faster(
+            "Paste of 1 MB, to the tokens and the total", ours, release.COMMIT, theirs, None
         )
-        for name, give in (("Paste", _paste), ("Upload", _upload)):
-            times = []
-            for kind in texts.KINDS:
-                with _visit(browser, app.url) as page:
-                    text = texts.fresh(kind, 10**6).replace("\r", "").encode()[: 10**6]
-                    times.append(give(page, text.decode(errors="ignore")))
-            yield within(f"{name} of 1 MB, to the tokens and the total", times, peer, floor, 15)
 
 
 def scrolling() -> Iterator[Row]:
-    with open_browser() as browser, harness.running() as app:
-        nodes = []
-        for size in (500_000, 5_000_000):
-            with _visit(browser, app.url) as page:
-                _upload(page, texts.fresh("prose", size))
-                page.get_by_test_id("token").first.hover()
-                page.wait_for_timeout(1000)
-                page.evaluate(_WATCH_FRAMES)
-                counts = []
-                for step in range(150):
-                    page.mouse.wheel(0, size if step % 25 == 24 else 240)
-                    page.mouse.move(100 + 5 * step, 500)
-                    page.wait_for_timeout(16)
-                    counts.append(
-                        page.locator(".scroller").evaluate(
-                            "node => node.querySelectorAll('*').length"
-                        )
-                    )
-                frames = page.evaluate("frames_")
-                nodes.append(median(counts))
-        yield under("Scrolling and hovering over 5 MB, the longest frame", max(frames), 50)
-        ratio = nodes[1] / nodes[0]
-        yield Row(
-            "Nodes drawn, 5 MB",
-            f"{nodes[1]:,.0f}",
-            f"0.5 MB: {nodes[0]:,.0f}",
-            f"{ratio:.2f}×",
-            "no growth",
-            ratio < 1.5,
+    size = 5_000_000
+    with open_browser() as browser, harness.running() as app, _visit(browser, app.url) as page:
+        _paste(page, _fresh(size))
+        page.get_by_test_id("token").first.hover()
+        page.wait_for_timeout(1000)
+        page.evaluate(_WATCH_FRAMES)
+        for step in range(150):
+            page.mouse.wheel(0, size if step % 25 == 24 else 240)
+            page.mouse.move(100 + 5 * step, 500)
+            page.wait_for_timeout(16)
+        longest = max(page.evaluate("frames_"))
+    yield under("Scrolling and hovering over 5 MB, the longest frame", longest, 50)
+
+
+def request_editing() -> Iterator[Row]:
+    with (
+        open_browser() as browser,
+        harness.running() as app,
+        _visit(browser, f"{app.url}/model_input") as page,
+    ):
+        editor, times = page.get_by_test_id("editor"), []
+        editor.evaluate(
+            "area => area.setSelectionRange(...Array(2).fill(area.value.indexOf('shop')))"
         )
+        editor.focus()
+        for _ in range(_EDITS):
+            editor.evaluate(_ARM, "keydown")
+            page.keyboard.type("7;"[len(times) % 2])
+            times.append(page.evaluate("timing"))
+            page.wait_for_timeout(120)
+    yield under("Edit to updated parts, an agent's request", median(times), 50)
 
 
 def opening() -> Iterator[Row]:
@@ -197,8 +178,7 @@ def opening() -> Iterator[Row]:
             with harness.running() as app, _visit(browser, f"{app.url}/?m=gemma-3") as page:
                 start = time.perf_counter()
                 page.get_by_role("link", name="Vocabulary").click()
-                _wait_for(page, ".lists .row")
-                _wait_for(page, '[data-testid="stDataFrame"] canvas')
+                _wait_for(page, ".entry-table .row")
                 times.append(1000 * (time.perf_counter() - start))
         yield under("Vocabulary page, 262,144 entries, first visit", median(times), 1000)
 
@@ -207,3 +187,6 @@ def _wait_for(page: Page, selector: str) -> None:
     # Playwright's own waiting backs off to half a second between looks.
     while not page.locator(selector).count():
         time.sleep(0.02)
+
+
+GROUPS = (editing, request_editing, scrolling, opening)

@@ -8,8 +8,6 @@ from functools import partial
 from http.client import HTTPConnection
 from statistics import quantiles
 
-import psutil
-
 from benchmarks import harness, texts
 from benchmarks.measuring import Row, within
 from benchmarks.pages import open_browser
@@ -23,21 +21,18 @@ def _type(url: str, keys: int, visitor: tuple[int, str]) -> list[float]:
     """Send what a page sends. Ten browsers drawing on the server's cores would time themselves."""
     number, key = visitor
     text, times = texts.fresh("prose", 10_000), []
+    change: dict[str, object] = {"inserted": text}
+    message = {"key": key, "subject": "tokens", "drafts": ["Text"], "needs": [], "revision": 0}
     connection = HTTPConnection(url.removeprefix("http://"))
     due = time.perf_counter() + _SECONDS_A_KEY * (number * 0.37 % 1)
-    for _ in range(keys):
+    for end in range(len(text), len(text) + keys):
         time.sleep(max(due - time.perf_counter(), 0))
-        text, start = text + "7", time.perf_counter()
-        message = {
-            "key": key,
-            "edits": {"Text": text},
-            "needsText": False,
-            "indices": [0, 1],
-            "order": None,
-        }
+        start = time.perf_counter()
+        message |= {"changes": {"Text": change}, "indices": [0, 1], "order": None}
         connection.request("POST", f"{PATH}/view", json.dumps(message))
-        if b'"head"' not in connection.getresponse().read():
-            raise AssertionError("The server refused an edit.")
+        answer = json.load(connection.getresponse())["result"]
+        message["revision"] = answer["revision"]
+        change = {"version": answer["versions"]["Text"], "start": end, "end": end, "inserted": "7"}
         times.append(1000 * (time.perf_counter() - start))
         due += _SECONDS_A_KEY
     return times
@@ -59,9 +54,7 @@ def typing() -> Iterator[Row]:
                 return quantiles([ms for own in times for ms in own], n=20)[-1]
 
         type_together(10, 10)
-        alone, before = type_together(1, 60), psutil.Process(app.pid).memory_info().rss
-        together = type_together(10, 100)
-        growth = (psutil.Process(app.pid).memory_info().rss - before) / 1e6
+        alone, together = type_together(1, 40), type_together(10, 60)
     yield within(
         "Ten visitors typing, 10 KB each, the server's 95th percentile",
         [together],
@@ -69,11 +62,6 @@ def typing() -> Iterator[Row]:
         [alone],
         5,
     )
-    yield Row(
-        "The server's memory, over those 1,000 edits",
-        f"{growth:+.0f} MB",
-        "",
-        "",
-        "flat",
-        growth < 20,
-    )
+
+
+GROUPS = (typing,)

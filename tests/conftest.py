@@ -49,6 +49,7 @@ def empty_folders(tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", str(tmp_path / "tiktoken"))
+    monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path / "ollama"))
     (tmp_path / "models").mkdir()
     yield tmp_path
     shutil.rmtree(tmp_path, ignore_errors=True)

@@ -11,6 +11,10 @@ from tokviz.display import Displayable
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
+    from tokviz.analysis.checks.check import Checkup as Checkup
+    from tokviz.analysis.checks.check import check as check
+    from tokviz.analysis.checks.diff import Diff as Diff
+    from tokviz.analysis.checks.diff import diff as diff
     from tokviz.analysis.chunks.budget import split as split
     from tokviz.analysis.chunks.budget import truncate as truncate
     from tokviz.analysis.compare.comparison import Comparison as Comparison
@@ -21,8 +25,15 @@ if TYPE_CHECKING:
     from tokviz.analysis.explain.replay import explain as explain
     from tokviz.analysis.explain.replay import variants as variants
     from tokviz.analysis.inspect.marks import marks as marks
+    from tokviz.analysis.prompts.batches import Batch as Batch
     from tokviz.analysis.prompts.batches import batch as batch
+    from tokviz.analysis.prompts.chats import Chat as Chat
+    from tokviz.analysis.prompts.chats import ChatComparison as ChatComparison
     from tokviz.analysis.prompts.chats import chat as chat
+    from tokviz.analysis.prompts.chats import compare_chats as compare_chats
+    from tokviz.analysis.prompts.prefixes import SharedPrefix as SharedPrefix
+    from tokviz.analysis.prompts.prefixes import shared_prefix as shared_prefix
+    from tokviz.analysis.training.train import Trained as Trained
     from tokviz.analysis.training.train import train as train
     from tokviz.analysis.vocabulary.entry import entry as entry
     from tokviz.analysis.vocabulary.facts import facts as facts
@@ -43,39 +54,47 @@ if TYPE_CHECKING:
     from tokviz.view.document import to_html as to_html
 
 _MODULES = {
-    "batch": "analysis.prompts.batches",
+    "Checkup": "analysis.checks.check",
+    "check": "analysis.checks.check",
+    "Diff": "analysis.checks.diff",
+    "diff": "analysis.checks.diff",
     "split": "analysis.chunks.budget",
     "truncate": "analysis.chunks.budget",
-    "chat": "analysis.prompts.chats",
     "Comparison": "analysis.compare.comparison",
     "compare": "analysis.compare.comparison",
-    "Corpus": "readers.corpus",
-    "embeddings": "analysis.weights.embedding_table",
+    "Profile": "analysis.corpus.figures",
+    "languages": "analysis.corpus.premiums",
+    "profile": "analysis.corpus.scan",
     "explain": "analysis.explain.replay",
     "variants": "analysis.explain.replay",
-    "glitches": "analysis.weights.glitches",
-    "parse_ids": "readers.id_lists",
-    "LanguageModel": "analysis.weights.language_models",
-    "embed_texts": "analysis.weights.language_models",
-    "languages": "analysis.corpus.premiums",
-    "Profile": "analysis.corpus.figures",
-    "profile": "analysis.corpus.scan",
+    "marks": "analysis.inspect.marks",
+    "Batch": "analysis.prompts.batches",
+    "batch": "analysis.prompts.batches",
+    "Chat": "analysis.prompts.chats",
+    "ChatComparison": "analysis.prompts.chats",
+    "chat": "analysis.prompts.chats",
+    "compare_chats": "analysis.prompts.chats",
+    "SharedPrefix": "analysis.prompts.prefixes",
+    "shared_prefix": "analysis.prompts.prefixes",
+    "Trained": "analysis.training.train",
     "train": "analysis.training.train",
+    "entry": "analysis.vocabulary.entry",
     "facts": "analysis.vocabulary.facts",
     "overlap": "analysis.vocabulary.overlap",
-    "diff": "analysis.checks.diff",
-    "check": "analysis.checks.check",
-    "shared_prefix": "analysis.prompts.prefixes",
     "extremes": "analysis.vocabulary.search",
-    "entry": "analysis.vocabulary.entry",
-    "marks": "analysis.inspect.marks",
     "search": "analysis.vocabulary.search",
-    "TokvizError": "errors",
-    "load": "loading",
+    "embeddings": "analysis.weights.embedding_table",
+    "glitches": "analysis.weights.glitches",
+    "LanguageModel": "analysis.weights.language_models",
+    "embed_texts": "analysis.weights.language_models",
     "Tokenization": "core.tokenizer",
     "Tokenizer": "core.tokenizer",
-    "to_html": "view.document",
     "Vocabulary": "core.vocabulary",
+    "TokvizError": "errors",
+    "load": "loading",
+    "Corpus": "readers.corpus",
+    "parse_ids": "readers.id_lists",
+    "to_html": "view.document",
 }
 __all__ = list(_MODULES)
 

@@ -133,12 +133,14 @@ def test_every_page_works_when_nothing_can_be_downloaded(visit, app, empty_folde
 
 def test_a_failure_is_not_retried_on_each_keystroke(visit, fresh_app):
     url, hub = fresh_app
-    hub.fault = (503, "")
+    hub.fault = (401, "GatedRepo")
     page = visit("", url)
+    settle(page)
+    tried = len(hub.requests)
     page.get_by_test_id("editor").fill("hello")
     page.get_by_role("radio", name="IDs").click()
     go_to(page, "Vocabulary")
-    assert len(hub.requests) == 1
+    assert len(hub.requests) == tried > 0
 
 
 @pytest.mark.parametrize(
