@@ -68,12 +68,7 @@ _FAMILIES = {
     "llama3 llama-v3 llama-bpe falcon3 falcon-h1 lfm2": Family((PATTERNS["llama-3"],), True, True),
     "dbrx smaug-bpe glm4 chatglm-bpe": Family((PATTERNS["llama-3"],)),
     "qwen2 deepseek-r1-qwen stablelm2 hunyuan megrez grok-2": Family((PATTERNS["qwen-3"],)),
-    "qwen35": Family(
-        (
-            rf"{_CONTRACTION}|{_LEAD}[\p{{L}}\p{{M}}]+|\p{{N}}"
-            rf"| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{_SPACES}",
-        )
-    ),
+    "qwen35": Family((PATTERNS["qwen-3.5"],)),
     "tekken": Family((_by_case(r"\p{N}", ""),), True, True),
     "gpt-4o llama4 minimax-m2": Family((_by_case(r"\p{N}{1,3}", f"{_CONTRACTION}?"),)),
     "deepseek-v3 hunyuan-dense": Family(
