@@ -182,7 +182,8 @@ class Encoder:
 
     def _batches_of(self, pieces: Iterable[str], characters: int = 0) -> Iterator[Batch]:
         """The parts of one text, whose length may be known."""
-        self.usage.expect(characters)
+        if characters:
+            self.usage.expect(characters)
         return (Batch([part.text], part.continues) for part in self.parts(pieces))
 
     def _gathered(self, texts: list[str]) -> tuple[list[Batch], Ints]:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -73,3 +75,17 @@ def test_an_added_token_is_the_post_processors():
 def test_limits(text):
     with pytest.raises(tokviz.TokvizError, match="characters"):
         tokviz.explain(text, load("gpt2"))
+
+
+@pytest.mark.parametrize("name", ["llama-3", "mistral-v3"])
+def test_a_long_words_steps_grow_only_with_its_length(name):
+    text = "".join(random.Random(0).choices("etaoinshr", k=990))
+    word = max(tokviz.explain(text, load(name)).words, key=lambda word: len(word.word))
+    assert "around its merge" in word.note
+    assert max(len(step["pieces"]) for step in word.steps) == 7
+    pieces = [bytes([byte]) for byte in word.word]
+    for step in word.steps:
+        at = step["first"] + step["merged"]
+        pieces[at : at + 2] = [pieces[at] + pieces[at + 1]]
+        assert pieces[step["first"] :][: len(step["pieces"])] == step["pieces"]
+    assert pieces == word.pieces

@@ -1,5 +1,7 @@
 """The three ways in which a model splits one word, written plainly and keeping every step."""
 
+from math import inf
+from operator import itemgetter
 from typing import NamedTuple
 
 from tokviz.engines.mechanics import Mechanics
@@ -17,14 +19,17 @@ def byte_pair_merges(symbols: list[str], mechanics: Mechanics) -> list[Merge]:
 
     l o w e r -> l o w er -> lo w er -> low er
     """
-    pieces, steps = symbols, []
-    options = list(map(mechanics.merge, pieces, pieces[1:]))
-    while possible := [(option[0], at, option[1]) for at, option in enumerate(options) if option]:
-        rank, at, made = min(possible)
+
+    def options_of(neighbours: list[str]) -> list[tuple[float, str]]:
+        return [found or (inf, "") for found in map(mechanics.merge, neighbours, neighbours[1:])]
+
+    pieces, options, steps = symbols, options_of(symbols), []
+    while (best := min(options, key=itemgetter(0), default=(inf, "")))[0] < inf:
+        (rank, made), at = best, options.index(best)
         pieces = [*pieces[:at], made, *pieces[at + 2 :]]
         steps.append(Merge(rank, pieces, at))
-        changed = pieces[max(at - 1, 0) : at + 2]
-        options[max(at - 1, 0) : at + 2] = map(mechanics.merge, changed, changed[1:])
+        around = slice(max(at - 1, 0), at + 2)
+        options[around] = options_of(pieces[around])
     return steps
 
 

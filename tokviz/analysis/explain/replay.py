@@ -1,6 +1,6 @@
 """Why a text splits as it does: the pipeline's stages, and a replay of the model on each word."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import Any
@@ -16,6 +16,8 @@ from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
 
 _PATHS = 4
+_WHOLE_WORD_SYMBOLS = 80
+_NEIGHBOURS = 3
 _CONTEXT_CHARACTERS = 200
 
 Step = dict[str, Any]
@@ -62,7 +64,7 @@ class Explanation(Displayable):
             "changes": self.changes,
             "pre_tokenizer": engine.mechanics.pre_tokenizer,
             "model": engine.algorithm,
-            "words": list(map(asdict, self.words)),
+            "words": [dict(vars(word)) for word in self.words],
             "post_processor": {"before": engine.prefix, "after": engine.suffix},
             "ids": self.ids,
         }
@@ -70,8 +72,8 @@ class Explanation(Displayable):
 
 def changes_between(text: str, normalized: str) -> list[tuple[str, str]]:
     """What a normalizer replaced, and with what."""
-    # The exact comparison is quadratic, so a long text gets a coarser one.
-    matcher = SequenceMatcher(None, text, normalized, autojunk=len(text) > 2000)
+    # The exact comparison can take cubic time, so a long text gets a coarser one.
+    matcher = SequenceMatcher(None, text, normalized, autojunk=len(text) > 400)
     edits = matcher.get_opcodes() if text != normalized else []
     return [(text[a:b], normalized[c:d]) for tag, a, b, c, d in edits if tag != "equal"]
 
@@ -112,18 +114,27 @@ class _Replayer:
         mechanics, symbols = self._mechanics, self._mechanics.symbols(word)
         merges = algorithms.byte_pair_merges(symbols, mechanics)
         pieces = merges[-1].pieces if merges else symbols
-        steps = [
-            {"rank": int(rank), "pieces": self._spell(after), "merged": position}
-            for rank, after, position in merges
-        ]
+        is_long = len(symbols) > _WHOLE_WORD_SYMBOLS
+        steps = [self._merge_step(merge, is_long) for merge in merges]
         if mechanics.looks_up_words and len(symbols) > 1 and mechanics.id_of(word) is not None:
             same = "Merging reaches it too." if pieces == [word] else "Merging would not reach it."
             note = f"The whole word is in the vocabulary, so the engine looks it up. {same}"
             return self._result(word, "lookup", [word], steps=steps, note=note)
         note = "" if merges else "No merge applies."
+        if merges and is_long:
+            note = "The word is long, so each step shows only the pieces around its merge."
         if any(mechanics.id_of(piece) is None for piece in pieces):
             note += " The vocabulary lacks a character, which becomes its bytes or unknown."
         return self._result(word, "merges", pieces, steps=steps, note=note.strip())
+
+    def _merge_step(self, merge: algorithms.Merge, is_long: bool) -> Step:
+        """Showing all of a long word at every step would take the square of its length."""
+        rank, pieces, position = merge
+        if not is_long:
+            return {"rank": int(rank), "pieces": self._spell(pieces), "merged": position}
+        first = max(position - _NEIGHBOURS, 0)
+        near = self._spell(pieces[first : position + _NEIGHBOURS + 1])
+        return {"rank": int(rank), "pieces": near, "merged": position - first, "first": first}
 
     def _lattice(self, word: str) -> WordReplay:
         edges = algorithms.lattice(word, self._mechanics, self._parse_special)
@@ -138,11 +149,12 @@ class _Replayer:
             }
             for pieces, path in zip(splits, paths, strict=True)
         ]
+        chosen = set(paths[0].edges)
         lattice = [
             edge._asdict()
             | {
                 "piece": self._mechanics.spell(word[edge.start : edge.end]),
-                "chosen": edge in paths[0].edges,
+                "chosen": edge in chosen,
             }
             for edge in edges
         ]

@@ -26,6 +26,8 @@ from tokviz.errors import TokvizError, reported_as
 BEFORE_WORDS = 1_200_000
 # The stand-in takes a second to load. That starts after this many characters.
 BEFORE_STAND_IN = 6_000_000
+# A stream is often all that a process does. If the engine is quick, it earns that second back late.
+BEFORE_STAND_IN_MIDWAY = 120_000_000
 # The least that the stand-in is given, and the stretches in which a long text goes to an engine.
 STRETCH = 50_000
 
@@ -43,8 +45,14 @@ class Usage:
         """Start on the stand-in if this much more text calls for it. Work goes on meanwhile."""
         with self._lock:
             if self._loader is None and self.characters + characters >= BEFORE_STAND_IN:
-                self._loader = threading.Thread(target=self._load, name="tokviz stand-in")
+                self._loader = threading.Thread(target=self._load, daemon=True)
                 self._loader.start()
+
+    def add(self, characters: int) -> None:
+        """Count a batch that is about to be encoded."""
+        self.characters += characters
+        if not self.engine.is_quick or self.characters >= BEFORE_STAND_IN_MIDWAY:
+            self.expect(0)
 
     def wait(self) -> None:
         """Load the stand-in now, if this engine can have one."""
@@ -93,8 +101,7 @@ class Run:
         usage, size = self._usage, sum(map(len, batch.texts))
         if size < by_words.SHORT_TEXT and not batch.continues:
             return self._directly(batch.texts)
-        usage.expect(size)
-        usage.characters += size
+        usage.add(size)
         if self._engine.seams is None and len(batch.texts) == 1:
             return self._directly(batch.texts)
         if (quick := usage.stand_in) and size >= STRETCH:

@@ -39,6 +39,7 @@ class TiktokenEngine(Engine):
     score_sort = ScoreSort.MERGE_ORDER
     spells_text = True
     byte_level = True
+    is_quick = True
 
     def __init__(
         self, ranks: dict[bytes, int], pattern: str, specials: dict[str, int], bos: str = ""
