@@ -61,7 +61,7 @@ def glitch(
     output.remark(found.summary)
     rows = found.rows(count or (25 if format_ == "table" or verify else None))
     output.rows([row | model.repeat(row["id"]) for row in rows] if model else rows, format_)
-    if format_ == "table":
+    if format_ == "table" and rows:
         bins = histogram(found.indicator, 12)
         most = max(row["count"] for row in bins)
         output.table(
@@ -155,12 +155,13 @@ def embed(inputs: Inputs, model: str | None, word: str | None, format_: str) -> 
 
     texts = inputs.lines()
     if word:
-        vectors = tokviz.LanguageModel(options.load(model or "bert")).word_vectors(word, texts)
+        reader = tokviz.LanguageModel(options.load(model or "bert"))
+        vectors, notes = reader.word_vectors(word, texts), reader.word_notes(word, texts)
     else:
         found = tokviz.embed_texts(texts, model or SENTENCE_MODEL)
-        vectors = found.vectors
-        for note in found.notes:
-            output.remark(note)
+        vectors, notes = found.vectors, found.notes
+    for note in notes:
+        output.remark(note)
     output.remark(f"Each vector has {vectors.shape[1]:,} numbers.")
     rows = [
         {"input": text} | {f"to_{n}": cosine for n, cosine in enumerate(cosines, 1)}

@@ -1,5 +1,6 @@
 """What the model itself makes of tokens. This needs the `models` extra."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,11 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tokviz import limits
+from tokviz.analysis.vocabulary.scripts import UNSPACED
 from tokviz.analysis.weights.embedding_table import Vectors, Weights, check_rows, unit, weights_of
 from tokviz.columns import Flags, Floats
 from tokviz.core.tokenizer import Tokenization
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import TokenizerLike, load
+from tokviz.sources.hub import Repo
 
 SENTENCE_MODEL = "sentence-transformers/all-mpnet-base-v2"
 # Land and Bartolo's threshold for a token that a model can't repeat.
@@ -34,6 +37,21 @@ def check_extra() -> None:
 def _check_count(texts: Sequence[str]) -> None:
     if isinstance(texts, str) or not 0 < len(texts) <= limits.EMBEDDED_TEXTS:
         raise TokvizError(f"Give a list of 1 to {limits.EMBEDDED_TEXTS} texts.")
+
+
+def find_word(word: str, sentence: str) -> tuple[int, int]:
+    """Where `word` first stands on its own, in the same case if it can."""
+    import regex
+
+    # In a script without spaces, a word's neighbours are letters too.
+    scripts = "".join(rf"\p{{{script}}}" for script in UNSPACED)
+    spaced = rf"[\w--[{scripts}]]"
+    edge = rf"(?:(?<!{spaced})|(?!{spaced}))"
+    pattern = f"{edge}{regex.escape(word.strip())}{edge}"
+    for flags in (regex.V1, regex.V1 | regex.IGNORECASE):
+        if word.strip() and (match := regex.search(pattern, sentence, flags)):
+            return match.span()
+    raise TokvizError(f"{word!r} is not a whole word of {sentence!r}.")
 
 
 def _cached_first(build: Callable[..., Any], name: str, **options: Any) -> Any:
@@ -119,14 +137,27 @@ class LanguageModel:
         vectors, every = [], []
         for sentence in sentences:
             tokens, found = self.contextual(sentence)
-            start = sentence.find(word)
-            inside = (tokens.starts < start + len(word)) & (tokens.ends > start)
-            if start < 0 or not inside.any():
-                raise TokvizError(f"{word!r} is not in {sentence!r}.")
+            start, end = find_word(word, sentence)
+            inside = (tokens.starts < end) & (tokens.ends > start)
+            if not inside.any():
+                raise TokvizError(f"{self.tokenizer.name} makes no token of {word!r}.")
             vectors.append(found[inside].mean(axis=0))
             every.append(found)
         sample = np.concatenate(every)
         return (np.array(vectors) - sample.mean(axis=0)) / np.maximum(sample.std(axis=0), 1e-6)
+
+    def word_notes(self, word: str, sentences: Sequence[str]) -> list[str]:
+        """Why some of `word_vectors` are the same."""
+        alike: dict[str, list[str]] = {}
+        for number, sentence in enumerate(sentences, 1):
+            alike.setdefault(sentence[: find_word(word, sentence)[1]], []).append(str(number))
+        return [
+            f"Sentences {', '.join(numbers[:-1])} and {numbers[-1]} are the same up to the word, "
+            f"and {self.tokenizer.name} reads only what comes before it, so their vectors are "
+            "equal. A model such as bert reads the whole sentence."
+            for numbers in alike.values()
+            if self.is_causal and len(numbers) > 1
+        ]
 
     def predict(self, text: str, generate: int = 0) -> Iterator[Prediction]:
         """The text's tokens with their probabilities, then again after each generated token.
@@ -193,10 +224,32 @@ def similarities(vectors: Vectors) -> Vectors:
     return unit(vectors) @ unit(vectors).T
 
 
+def _fetch_recipe(name: str) -> None:
+    """The files that say how a model pools, normalizes and cuts its input.
+
+    Another library may have cached the weights without them. sentence-transformers would then
+    use its own defaults, and give other vectors.
+    """
+    from sentence_transformers.util.misc import ORIGINAL_TRANSFORMER_MODELS
+
+    if Path(name).exists() or name.lower() in ORIGINAL_TRANSFORMER_MODELS:
+        return
+    repo = Repo.parse(name if "/" in name else f"sentence-transformers/{name}")
+    if repo is None or not (modules := repo.file("modules.json")):
+        return
+    repo.file("sentence_bert_config.json")
+    repo.file("config_sentence_transformers.json")
+    with reported_as(f"{name}'s modules.json is damaged."):
+        folders = [module["path"] for module in json.loads(modules.read_bytes())]
+    for folder in filter(None, folders):
+        repo.file(f"{folder}/config.json")
+
+
 @lru_cache(maxsize=1)
 def _sentence_model(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
 
+    _fetch_recipe(name)
     return _cached_first(
         SentenceTransformer, name, device="cpu", model_kwargs={"use_safetensors": True}
     )

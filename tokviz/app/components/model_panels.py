@@ -58,7 +58,7 @@ def next_token(tokenizer: Tokenizer) -> None:
         text = st.text_input(
             "Text", "The quick brown fox jumps over the lazy dog.", **kept("prompt")
         )
-        count = _GENERATED_TOKENS * st.button("Continue the text")
+        count = _GENERATED_TOKENS if st.button("Continue the text") else 0
     widgets.note(
         "The bar is the token's score in the vocabulary, the same in every text. p is the "
         "probability that the model gave it here, after the tokens before it."
@@ -81,6 +81,8 @@ def in_context(tokenizer: Tokenizer) -> None:
     shapes = (" × ".join(map(str, model.contextual(sentence)[1].shape)) for sentence in sentences)
     with right:
         st.altair_chart(charts.similarity_map(sentences, cosines.tolist()))
+        for note in model.word_notes(word, sentences):
+            widgets.notice(note)
         widgets.note(
             "The cosine between the word's vectors in the last layer, standardized. In the "
             "embedding table it "

@@ -57,6 +57,9 @@ def _has_table(tokenizer: Tokenizer) -> bool:
 
 
 def _glitches(found: Glitches) -> None:
+    if not len(found.candidates):
+        widgets.notice(found.summary)
+        return
     left, right = st.columns(2, gap="medium")
     with left:
         widgets.table(found.rows(), height=460)
