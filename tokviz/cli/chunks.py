@@ -1,5 +1,6 @@
 """Commands that cut text to a budget: truncate and split."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -40,15 +41,45 @@ def truncate(inputs: Inputs, tokenizer: "Tokenizer", switches: dict[str, bool], 
 @click.option(
     "--overlap", type=click.IntRange(0), default=0, help="Tokens to repeat from the chunk before."
 )
+@options.column
+@options.skip_bad_rows
 def split(
-    inputs: Inputs, tokenizer: "Tokenizer", switches: dict[str, bool], limit: int, overlap: int
+    inputs: Inputs,
+    tokenizer: "Tokenizer",
+    switches: dict[str, bool],
+    limit: int,
+    overlap: int,
+    column: tuple[str, ...],
+    skip_bad_rows: bool,
 ) -> None:
     """Cut text into chunks that fit a budget, as JSON Lines with spans.
+
+    A chunk ends at a paragraph, a sentence, a line or a word. With --column, each row of a table
+    is cut on its own.
 
     \b
     Example:
       tokviz split -t 200 --overlap 20 -i README.md
     """
-    for source, pieces in inputs:
-        for chunk in tokviz.split("".join(pieces), tokenizer, limit, overlap=overlap, **switches):
+    from tokviz.analysis.chunks.budget import overrun
+
+    corpus = None
+    texts: Iterator[tuple[str, str]]
+    if not column:
+        texts = ((source, "".join(pieces)) for source, pieces in inputs)
+    elif inputs.words:
+        raise tokviz.TokvizError("A column is part of a table. Give one with -i, and no arguments.")
+    else:
+        corpus = tokviz.Corpus(
+            inputs.files, column=column, encoding=inputs.encoding, skip_bad_rows=skip_bad_rows
+        )
+        texts = corpus.placed_texts()
+    counts = []
+    for source, text in texts:
+        for chunk in tokviz.split(text, tokenizer, limit, overlap=overlap, **switches):
             output.json(chunk._asdict() | {"source": source})
+            counts.append(chunk.tokens)
+    for note in corpus.notes if corpus else ():
+        output.remark(note)
+    if warning := overrun(counts, tokenizer, switches["add_special"]):
+        output.remark(output.worded(warning, split))

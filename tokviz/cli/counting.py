@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-import tokviz
 from tokviz.cli import options, output
 from tokviz.cli.options import Inputs
 
@@ -34,7 +33,7 @@ def count(
       cat README.md | tokviz count -m gpt2 --max 100000
       tokviz count -i docs -m llama-3 -m gpt2
     """
-    from tokviz.analysis.chunks.budget import count_each
+    from tokviz.analysis.chunks.counting import count_each
 
     names = [tokenizer.name for tokenizer in tokenizers]
     counted = [(source, count_each(pieces, tokenizers, **switches)) for source, pieces in inputs]
@@ -81,11 +80,17 @@ def encode(inputs: Inputs, tokenizer: "Tokenizer", switches: dict[str, bool]) ->
 @click.command()
 @options.inputs
 @options.tokenizer()
-def decode(inputs: Inputs, tokenizer: "Tokenizer") -> None:
+@click.option("--field", metavar="NAME", help="Which list holds the IDs, where there are several.")
+def decode(inputs: Inputs, tokenizer: "Tokenizer", field: str | None) -> None:
     """Print the text of IDs, written as 1 2, [1, 2] or tensor([[1, 2]]).
 
     \b
     Example:
       tokviz encode -m gpt2 Hello world | tokviz decode -m gpt2
     """
-    output.write(tokenizer.decode(tokviz.parse_ids(inputs.text())))
+    from tokviz.readers.id_lists import read_ids
+
+    found = read_ids(inputs.text(), field)
+    if found.field:
+        output.remark(f"Read {len(found.ids):,} IDs from {found.field}.")
+    output.write(tokenizer.decode(found.ids))

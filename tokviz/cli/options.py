@@ -103,9 +103,8 @@ switches = _bundle(
 )
 encoding = click.option(
     "--encoding",
-    default="utf-8",
     metavar="NAME",
-    help="Of files with no byte order mark.  [default: utf-8]",
+    help="Such as cp1252 or utf-32.  [default: UTF-8, or UTF-16 with a byte order mark]",
 )
 
 
@@ -117,9 +116,18 @@ def paths(help_: str, *, required: bool = False) -> Decorator:
 
 
 corpus_paths = paths(
-    "A text file, folder, JSON Lines, CSV or Parquet, also gzipped. Repeatable.", required=True
+    "Text, JSON, CSV, Excel or Parquet, also compressed; a folder; or - for a pipe. Repeatable.",
+    required=True,
 )
-column = click.option("--column", metavar="NAME", help="The field of a table that holds the text.")
+column = click.option(
+    "--column",
+    multiple=True,
+    metavar="NAME",
+    help="A table's field with the text, such as body or meta.title. Repeatable.",
+)
+skip_bad_rows = click.option(
+    "--skip-bad-rows", is_flag=True, help="Report malformed rows and go on."
+)
 
 
 def formats(*names: str) -> Decorator:
@@ -135,15 +143,19 @@ class Inputs:
 
     words: tuple[str, ...]
     paths: tuple[Path, ...]
-    encoding: str
+    encoding: str | None
 
     @property
     def is_single(self) -> bool:
         return bool(self.words) + len(self.paths) <= 1 and not any(map(Path.is_dir, self.paths))
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.paths if self.paths or self.words else (Path("-"),)
+
     def __iter__(self) -> Iterator[tuple[str, Iterator[str]]]:
         """Each input's name, and its text in pieces."""
-        from tokviz.readers.text_files import is_binary, open_file, read_text, walk
+        from tokviz.readers.storage import plain_texts
 
         # `-i *.txt` gives -i only the first file. Counting the others' names would go unnoticed.
         if files := list(filter(os.path.isfile, self.words)):
@@ -155,16 +167,7 @@ class Inputs:
             yield "arguments", iter([" ".join(self.words)])
         elif not self.paths and (sys.stdin is None or sys.stdin.isatty()):
             raise TokvizError("Give text as arguments, with -i PATH, or on standard input.")
-        for path in self.paths or [Path("-")] * (not self.words):
-            if path == Path("-"):
-                yield "stdin", read_text(sys.stdin.buffer, "Standard input", self.encoding)
-                continue
-            for file in walk(path) if path.is_dir() else [path]:
-                if file != path and is_binary(file):
-                    output.remark(f"Skipped {file}, which is binary.")
-                    continue
-                with open_file(file) as opened:
-                    yield str(file), read_text(opened, str(file), self.encoding)
+        yield from plain_texts(self.files, self.encoding, output.remark)
 
     def pieces(self) -> Iterator[str]:
         if not self.is_single:

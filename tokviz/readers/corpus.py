@@ -1,189 +1,228 @@
-"""A corpus on disk or in memory, read a document at a time."""
+"""A corpus on disk or in memory, read a few documents at a time."""
 
-import gzip
-import io
 import os
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
-from functools import partial
-from pathlib import Path
-from typing import IO, Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from itertools import chain, islice
+from typing import Any, NamedTuple, Protocol, Self
 
 from tokviz import limits
-from tokviz.errors import Remedy, TokvizError
+from tokviz.errors import TokvizError
 from tokviz.progress import Progress
-from tokviz.readers.rows import TableReader
-from tokviz.readers.text_files import is_binary, join_within, open_file, read_text, walk
+from tokviz.readers.notes import BAD_ROWS, Notes
+from tokviz.readers.storage import Advance, StoredFile, stored_at
+from tokviz.readers.tables.columnar import is_frame, tables_in_memory
+from tokviz.readers.tables.formats import open_content
+from tokviz.readers.tables.table import Table, place_of
+from tokviz.readers.text_columns import Conversations, Texts, choose_columns, listed, read_columns
+from tokviz.readers.text_files import NotTextError, join_within
 
 # A whole text, or one that arrives in pieces.
 Document = str | Iterator[str]
+# One column or several, for every table or by the name of its file.
+Columns = str | Sequence[str] | Mapping[str, str | Sequence[str]] | None
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
-_SEPARATORS = {".csv": ",;\t|", ".tsv": "\t"}
-_TABLES = (*_SEPARATORS, ".jsonl", ".ndjson", ".parquet")
-_MOST_NOTES = 50
+
+class Frame(Protocol):
+    """A table from pandas, Polars, Arrow or `datasets`."""
+
+    @property
+    def shape(self) -> Any: ...
 
 
-def format_of(name: str) -> str:
-    return Path(name.lower().removesuffix(".gz")).suffix
+class LongText(NamedTuple):
+    """One document, which must be read before the corpus goes on."""
+
+    source: str
+    pieces: Iterator[str]
 
 
 class Corpus:
-    """Text files, folders, JSON Lines, CSV and Parquet, gzipped or not.
+    """Text files, folders, pipes, JSON, CSV, Excel and Parquet, compressed or not, or a frame.
 
-    A text file is one document, and so is a row of a table. `sources` are paths, or file names
-    with their bytes. `notes` says what reading left out or decided.
+    A text file is one document, and so is a row of a table. `sources` are paths, file names with
+    their bytes, or a frame. Once it has been read, `notes` says what was left out or decided.
     """
 
     def __init__(
         self,
-        sources: str | os.PathLike[str] | Iterable[str | os.PathLike[str]] | Mapping[str, bytes],
+        sources: Paths | Mapping[str, bytes] | Frame,
         *,
-        column: str | None = None,
-        encoding: str = "utf-8",
+        column: Columns = None,
+        encoding: str | None = None,
         skip_bad_rows: bool = False,
     ) -> None:
-        self._column, self._encoding, self._skip_bad_rows = column, encoding, skip_bad_rows
-        self._notes: list[str] = []
-        self.bad_rows = 0
-        self._found_in_folders: set[str] = set()
-        self.files: dict[str, Path | bytes] = {}
-        if isinstance(sources, Mapping):
-            self.files.update(sources)
-            return
-        for path in map(Path, [sources] if isinstance(sources, str | os.PathLike) else sources):
-            if not path.is_dir():
-                if not path.is_file():
-                    pipe = " A corpus can't be a pipe: save it first." * (
-                        path.exists() or str(path) == "-"
-                    )
-                    raise TokvizError(f"There is no file or folder at {path}.{pipe}")
-                self.files[str(path)] = path
-                continue
-            for file in walk(path):
-                if file.suffix.lower() not in (".gz", ".parquet") and is_binary(file):
-                    self._note(f"Skipped {file}, which is binary.")
-                else:
-                    self.files[str(file)] = file
-                    self._found_in_folders.add(str(file))
+        self._column, self.encoding = column or None, encoding
+        self.report = Notes(skip_bad_rows)
+        self.files: list[StoredFile] = []
+        self._rows: Any = None
+        if is_frame(sources):
+            self._rows = sources
+        elif isinstance(sources, Mapping):
+            self.files = [StoredFile(n, data, len(sources) > 1) for n, data in sources.items()]
+        else:
+            paths: Any = [sources] if isinstance(sources, str | os.PathLike) else sources
+            self.files = list(stored_at(paths))
+        self._is_one_file = len(self.files) < 2
+        self._has_checked_columns = self._has_been_read = False
+
+    @classmethod
+    def of(cls, rows: Iterable[Any] | Frame, *, column: Columns = None) -> Self:
+        """Documents in memory: texts, rows as dictionaries, or lists of messages."""
+        corpus = cls([], column=column)
+        corpus._rows = rows
+        return corpus
 
     @property
     def notes(self) -> list[str]:
-        total = [f"Malformed rows left out: {self.bad_rows:,}."] if self.bad_rows else []
-        return self._notes + total
+        return self.report.worded()
+
+    @property
+    def bad_rows(self) -> int:
+        return self.report.totals[BAD_ROWS]
+
+    @property
+    def size(self) -> int:
+        """The bytes of its files as they are stored, without pipes."""
+        return sum(file.size or 0 for file in self.files)
+
+    def named_columns(self, file_name: str) -> list[str]:
+        named = self._column.get(file_name) if isinstance(self._column, Mapping) else self._column
+        return [named] if isinstance(named, str) else list(dict.fromkeys(named or ()))
+
+    def read(self, progress: Progress | None = None) -> Iterator[Texts | Conversations | LongText]:
+        """Everything in the corpus, in order."""
+        self._check_columns()
+        if self._rows is not None:
+            self.report = Notes(self.report.skip_bad_rows)
+            for table in tables_in_memory(self._rows):
+                yield from self._read_table(table, "")
+            return
+        for file, content in self.contents(progress):
+            if isinstance(content, list):
+                for table in content:
+                    yield from self._read_table(table, file.name, optional=file.optional)
+            elif len(opening := list(islice(content, 2))) < 2:
+                yield Texts(file.name, "", [0], ["".join(opening)])
+            else:
+                yield LongText(file.name, chain(opening, content))
+
+    def contents(
+        self, progress: Progress | None = None
+    ) -> Iterator[tuple[StoredFile, list[Table] | Iterator[str]]]:
+        """Each file's tables, or else its text. This starts the notes afresh."""
+        self.report = Notes(self.report.skip_bad_rows)
+        sizes = [file.size for file in self.files]
+        if None in sizes and self._has_been_read:
+            raise TokvizError("A pipe can be read only once. Name every tokenizer in one call.")
+        self._has_been_read = True
+        done, total = 0, None if None in sizes else sum(filter(None, sizes))
+
+        def advance(position: int) -> None:
+            if progress:
+                progress(done + position, total)
+
+        for file, size in zip(self.files, sizes, strict=True):
+            try:
+                content = self.open(file, self.report, advance)
+            except NotTextError as error:
+                if not file.optional:
+                    raise
+                self.report.skip_file(error)
+            else:
+                yield file, content
+            done += size or 0
+
+    def open(
+        self, file: StoredFile, notes: Notes, advance: Advance | None = None
+    ) -> list[Table] | Iterator[str]:
+        return open_content(file, self.named_columns(file.name), self.encoding, notes, advance)
+
+    def _placed(self, progress: Progress | None) -> Iterator[tuple[str, Document]]:
+        for found in self.read(progress):
+            if isinstance(found, LongText):
+                yield found.source, found.pieces
+            elif isinstance(found, Texts):
+                for number, text in zip(found.numbers, found.texts, strict=True):
+                    yield place_of(found.source, found.unit, number), text
+            else:
+                for row in found.rows:
+                    yield place_of(found.source, found.unit, row.number, row.side), row.text
 
     def documents(self, progress: Progress | None = None) -> Iterator[Document]:
         """Each document. One that comes in pieces must be read before the next is asked for."""
-        sizes = [f.stat().st_size if isinstance(f, Path) else len(f) for f in self.files.values()]
-        done, total, self.bad_rows = 0, sum(sizes), 0
-        for name, size in zip(self.files, sizes, strict=True):
-            report = partial(_report, progress, done, total)
-            if self.is_table(name):
-                empty = 0
-                for (text,) in self.rows(name, partial(self._choose, name), report):
-                    empty += not text
-                    yield text
-                if empty:
-                    self._note(f"{name}: {empty:,} row(s) with an empty text count as documents.")
-            else:
-                if format_of(name) == ".json":
-                    self._note(
-                        "JSON files in a folder count as plain text, unless a column is named."
-                    )
-                yield self.text(name, report)
-            done += size
+        return (document for _, document in self._placed(progress))
+
+    def placed_texts(self, progress: Progress | None = None) -> Iterator[tuple[str, str]]:
+        """Each document whole, after where it is, such as "a.jsonl, line 12"."""
+        for place, document in self._placed(progress):
+            pieces = [document] if isinstance(document, str) else document
+            yield place, join_within(pieces, place, limits.TRAINING_BYTES, "Use a sample.")
 
     def texts(self) -> Iterator[str]:
-        """Each document whole, for a corpus that fits in memory."""
-        for document in self.documents():
-            pieces = [document] if isinstance(document, str) else document
-            yield join_within(pieces, "A document", limits.TRAINING_BYTES, "Train on a sample.")
+        return (text for _, text in self.placed_texts())
 
-    def is_table(self, name: str) -> bool:
-        # In a folder of code, a .json file is text like the others.
-        is_data = self._column is not None or name not in self._found_in_folders
-        return format_of(name) in _TABLES or (format_of(name) == ".json" and is_data)
+    def request_at(self, source: str, number: int, side: str = "") -> dict[str, Any]:
+        """One conversation, as `chat` takes it. The corpus is read again to find it."""
+        for found in copy(self).read():
+            if isinstance(found, Conversations) and found.source == source:
+                for row in found.rows:
+                    if (row.number, row.side) == (number, side):
+                        return row.request
+        raise TokvizError(f"{source} has no conversation numbered {number:,}.")
 
-    def text(self, name: str, report: Callable[[int], None] = lambda _: None) -> Iterator[str]:
-        size = 0
-        with self._open(name) as (stored, file):
-            for piece in read_text(file, name, self._encoding):
-                size += len(piece)
-                self._check_unpacked(name, size)
-                report(stored.tell())
-                yield piece
+    def shards(self, count: int) -> list[Self]:
+        """About `count` corpora to read elsewhere, if this is several files on disk."""
+        sizes = [None if isinstance(file.place, bytes) else file.size for file in self.files]
+        if self._is_one_file or None in sizes:
+            return []
+        self._check_columns()
+        shards: list[Self] = []
+        share, held = self.size / count, 0
+        for file, size in zip(self.files, sizes, strict=True):
+            if not shards or held > share:
+                shards.append(copy(self))
+                shards[-1].files, shards[-1].report, held = [], Notes(self.report.skip_bad_rows), 0
+            shards[-1].files.append(file)
+            held += size or 0
+        return shards
 
-    def rows(
-        self,
-        name: str,
-        choose: Callable[[list[str]], list[str]],
-        report: Callable[[int], None] = lambda _: None,
-    ) -> Iterator[list[str]]:
-        reader = TableReader(name, choose, self._column, self._note, self._reject)
-        if format_of(name) in _SEPARATORS:
-            yield from reader.delimited(self.text(name, report), _SEPARATORS[format_of(name)])
-        elif format_of(name) != ".parquet":
-            yield from reader.json(self.text(name, report))
+    def _read_table(
+        self, table: Table, file_name: str, *, optional: bool = False
+    ) -> Iterator[Texts | Conversations]:
+        if not table.sample:
+            return
+        named = self.named_columns(file_name)
+        alone = self._is_one_file or isinstance(self._column, Mapping)
+        try:
+            columns = choose_columns(table, named, self.report, alone=alone)
+        except NotTextError as error:
+            if not optional:
+                raise
+            self.report.skip_file(error)
         else:
-            size = 0
-            with self._open(name) as (stored, file):
-                for number, row in enumerate(reader.parquet(file)):
-                    size += sum(map(len, row)) + 1
-                    self._check_unpacked(name, size)
-                    if number % 1000 == 0:
-                        report(stored.tell())
-                    yield row
+            yield from read_columns(table, columns, self.report)
 
-    def _check_unpacked(self, name: str, size: int) -> None:
-        """Only uploads have a limit. A file on disk streams at any size."""
-        if isinstance(self.files[name], bytes):
-            limits.check_size(f"{name}, unpacked,", size, limits.UNPACKED_UPLOAD_BYTES)
-
-    @contextmanager
-    def _open(self, name: str) -> Iterator[tuple[IO[bytes], Any]]:
-        """The file as it is stored, and as it reads once unpacked."""
-        source = self.files[name]
-        with (
-            open_file(source)
-            if isinstance(source, Path)
-            else nullcontext(io.BytesIO(source)) as file
-        ):
+    def _check_columns(self) -> None:
+        """A misspelt column is refused before the work starts, though each file may lack some."""
+        if self._is_one_file or self._has_checked_columns or isinstance(self._column, Mapping):
+            return
+        lacking, offered = self.named_columns(""), []
+        for file in self.files:
+            if not lacking or file.size is None:
+                break
             try:
-                yield file, gzip.GzipFile(fileobj=file) if name.lower().endswith(".gz") else file
-            except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-                raise TokvizError(f"{name} is not a whole gzip file: {error}.") from error
-
-    def _choose(self, name: str, candidates: list[str]) -> list[str]:
-        if not candidates:
-            raise TokvizError(f"{name} has no column with text in it.")
-        listed = ", ".join(map(repr, candidates))
-        if self._column is not None:
-            if self._column not in candidates:
-                raise TokvizError(f"{name} has no text column {self._column!r}. It has: {listed}.")
-            return [self._column]
-        if "text" not in candidates and len(candidates) != 1:
-            raise TokvizError(
-                f"Which column of {name} is the text? It has {listed}.",
-                Remedy("To name one", "column", candidates[0]),
-            )
-        chosen = "text" if "text" in candidates else candidates[0]
-        if candidates != ["text"]:
-            self._note(f"{name}: reading the column {chosen!r}.")
-        return [chosen]
-
-    def _reject(self, fault: str) -> None:
-        if not self._skip_bad_rows:
-            raise TokvizError(fault, Remedy("To leave such rows out", "skip_bad_rows"))
-        self.bad_rows += 1
-        self._note(f"Skipped: {fault}")
-
-    def _note(self, note: str) -> None:
-        if len(self._notes) >= _MOST_NOTES:
-            note = "There are further notes like these."
-        if note not in self._notes:
-            self._notes.append(note)
-
-
-def _report(progress: Progress | None, before: int, total: int, position: int) -> None:
-    if progress:
-        progress(before + position, total)
+                content = self.open(file, Notes(skip_bad_rows=True))
+            except NotTextError:
+                continue
+            for table in content if isinstance(content, list) else ():
+                lacking = [column for column in lacking if not table.route(column)]
+                offered += table.text_columns
+        else:
+            if lacking and offered:
+                raise TokvizError(
+                    f"No file has a column {lacking[0]!r}. They have: "
+                    f"{listed(list(dict.fromkeys(offered)))}."
+                )
+        self._has_checked_columns = True

@@ -1,7 +1,7 @@
-"""Read text from files and folders."""
+"""Read a file's bytes as text."""
 
 import codecs
-import os
+import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,38 +12,74 @@ from tokviz import limits
 from tokviz.errors import Remedy, TokvizError
 
 _READ_BYTES = 1 << 18
-_NOT_TEXT = (".xlsx", ".xls", ".docx", ".pdf", ".zip", ".zst", ".bz2", ".xz", ".parquet")
+PACKED = (
+    *(".xlsx", ".xls", ".docx", ".pdf", ".zip", ".parquet"),
+    *(".gz", ".zst", ".bz2", ".xz"),
+)
 
 
-def read_text(file: IO[bytes], name: str, encoding: str = "utf-8") -> Iterator[str]:
-    """A file's text, in pieces. A byte order mark decides the encoding. CR and LF are kept."""
+class NotTextError(TokvizError):
+    """A file has no text to read. Among other files, it is named and left out."""
+
+
+def _decoded(blocks: Iterator[bytes], encoding: str) -> Iterator[str]:
     import webencodings
 
     try:
-        fallback = webencodings.lookup(encoding) or webencodings.Encoding(
+        named = webencodings.lookup(encoding) or webencodings.Encoding(
             encoding, codecs.lookup(encoding)
         )
-        "".encode(fallback.codec_info.name)  # Refuses codecs such as hex, which aren't for text.
+        "".encode(named.codec_info.name)  # Refuses codecs such as hex, which aren't for text.
     except LookupError:
         raise TokvizError(f"No encoding is called {encoding!r}. Try cp1252 or shift_jis.") from None
+    if named.codec_info.name.startswith("utf-32"):
+        # The web has no UTF-32, and takes its byte order mark for UTF-16's.
+        pieces = codecs.iterdecode(blocks, encoding)
+        yield next(pieces, "").removeprefix("\ufeff")
+        yield from pieces
+    else:
+        yield from webencodings.iter_decode(blocks, named, errors="strict")[0]
+
+
+def read_text(file: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
+    """A file's text, in pieces. CR and LF are kept, and a byte order mark is not.
+
+    With no `encoding` it is UTF-8, or what its mark says, and must have no NUL.
+    """
     try:
-        yield from webencodings.iter_decode(
-            iter(lambda: file.read(_READ_BYTES), b""), fallback, errors="strict"
-        )[0]
+        for piece in _decoded(iter(lambda: file.read(_READ_BYTES), b""), encoding or "utf-8"):
+            if encoding is None and "\0" in piece:
+                raise _refusal(name, "has NULs, as UTF-16, UTF-32 and binary files do", "utf-16le")
+            yield piece
     except UnicodeError as error:
-        if name.lower().endswith(_NOT_TEXT) or getattr(error, "object", b"")[:2] == b"\x1f\x8b":
-            raise TokvizError(
-                f"{name} is packed, not text. Unpack it, or save it as text or CSV."
-            ) from error
-        raise TokvizError(
-            f"{name} is not {getattr(error, 'encoding', encoding).upper()} text.",
-            Remedy("To name its encoding", "encoding", "cp1252"),
-        ) from error
+        tried = getattr(error, "encoding", encoding or "utf-8").upper()
+        example = "utf-32-le" if tried.startswith("UTF-32") else "cp1252"
+        raise _refusal(name, f"is not {tried} text", example) from error
+
+
+def _refusal(name: str, fault: str, example: str) -> NotTextError:
+    if name.lower().endswith(PACKED):
+        return NotTextError(f"{name} is packed, not text. Unpack it, or save it as text or CSV.")
+    return NotTextError(f"{name} {fault}.", Remedy("To name its encoding", "encoding", example))
 
 
 def filled_lines(text: str) -> list[str]:
     """The lines that aren't blank, for input that has one text a line."""
     return list(filter(str.strip, re.split("\r\n?|\n", text)))
+
+
+def lines_of(pieces: Iterable[str], name: str) -> Iterator[str]:
+    """Lines with their own endings, from text cut anywhere."""
+    held: list[str] = []
+    for piece in pieces:
+        held.append(piece)
+        if "\n" in piece or "\r" in piece:
+            *lines, rest = io.StringIO("".join(held), newline="").readlines()
+            yield from lines
+            held = [rest]
+        elif sum(map(len, held)) > limits.ROW_CHARACTERS:
+            raise TokvizError(f"{name} has a line of over {limits.ROW_CHARACTERS:,} characters.")
+    yield from io.StringIO("".join(held), newline="")
 
 
 def join_within(pieces: Iterable[str], what: str, limit: int, way_out: str = "") -> str:
@@ -64,52 +100,3 @@ def open_file(path: Path) -> Iterator[IO[bytes]]:
         raise TokvizError(f"Can't read {path}: {error.strerror}.") from error
     with file:
         yield file
-
-
-def is_binary(path: Path) -> bool:
-    """Git's test, a NUL near the start, but allowing for UTF-16."""
-    with open_file(path) as file:
-        start = file.read(8000)
-    return b"\0" in start and not start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-
-
-def walk(folder: Path) -> Iterator[Path]:
-    """The files under `folder` that its repository's .gitignore files don't exclude, in order."""
-    from pathspec import GitIgnoreSpec
-
-    Rules = list[tuple[Path, GitIgnoreSpec]]
-
-    def rules_of(places: Iterable[Path]) -> Rules:
-        files = filter(Path.is_file, (place / ".gitignore" for place in places))
-        return [
-            (
-                file.parent,
-                GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "replace").splitlines()),
-            )
-            for file in files
-        ]
-
-    def is_ignored(path: Path, rules: Rules) -> bool:
-        for place, spec in reversed(rules):  # The nearest file has the last word.
-            relative = path.relative_to(place).as_posix() + "/" * path.is_dir()
-            if (verdict := spec.check_file(relative).include) is not None:
-                return verdict
-        return path.name == ".git"
-
-    def visit(place: Path, rules: Rules) -> Iterator[Path]:
-        if not os.access(place, os.R_OK | os.X_OK):
-            raise TokvizError(f"Can't read {place}: permission denied.")
-        rules = rules + rules_of([place])
-        for path in sorted(place.iterdir()):
-            if is_ignored(path, rules):
-                continue
-            if path.is_file():
-                yield folder / path.relative_to(top)
-            elif path.is_dir() and not path.is_symlink():
-                yield from visit(path, rules)
-
-    top = folder.resolve()
-    root = next((place for place in (top, *top.parents) if (place / ".git").exists()), top)
-    inherited = rules_of(place for place in reversed(top.parents) if place.is_relative_to(root))
-    # A folder that was asked for by name is read even if its repository ignores it.
-    return visit(top, [] if is_ignored(top, inherited) else inherited)

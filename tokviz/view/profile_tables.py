@@ -1,49 +1,172 @@
-"""Profiles in words that people read, a column for each tokenizer."""
+"""Profiles and premiums in words that people read, a column for each tokenizer."""
 
+from collections.abc import Callable
+from math import floor, log10
 from typing import Any
 
+from tokviz.analysis.corpus.chat_lengths import SUGGESTED_SHARE, ChatLengths
+from tokviz.analysis.corpus.figures import Profile, Profiles
+from tokviz.analysis.corpus.premiums import Premiums
 from tokviz.view.exports import Rows
 
 LIST_TITLES = {
     "split_words": "Words worth adding to the vocabulary",
     "over_represented": "More common here than their scores suggest",
     "under_represented": "Rarer here than their scores suggest",
-}
-_FIGURES = {
-    "tokens": ("Tokens", ","),
-    "cost": ("Cost", ",.4f"),
-    "documents": ("Documents", ","),
-    "bytes_per_token": ("Bytes a token", ".2f"),
-    "characters_per_token": ("Characters a token", ".2f"),
-    "tokens_per_word": ("Tokens a word", ".2f"),
-    "split_word_share": ("Words that are split", ".1%"),
-    "byte_fallback_rate": ("Byte fallbacks", ".2%"),
-    "unknown_rate": ("Unknowns", ".2%"),
-    "vocabulary_used": ("Vocabulary used", ".1%"),
-    "renyi_efficiency": ("Rényi efficiency (V = all entries)", ".3f"),
-    "length_p50": ("Median document, in tokens", ","),
-    "length_p90": ("90th percentile", ","),
-    "length_p99": ("99th percentile", ","),
-    "length_max": ("Longest document", ","),
-    "over_context": ("Documents over the context length", ".1%"),
+    "longest": "Longest rows",
+    "faulty": "Faulty rows",
+    "cut": "Rows that the limit would cut",
 }
 
 
-def _figure(summary: dict[str, Any], name: str) -> str:
-    if summary[name] is None:
+def percent(share: float) -> str:
+    """With enough decimals that some never reads as none, nor nearly all as all."""
+    nearest = min(share, 1 - share)
+    return f"{share:.{max(1, -floor(log10(nearest)) - 2) if nearest > 0 else 1}%}"
+
+
+def amount(value: float) -> str:
+    """Money, in cents or else to three significant digits."""
+    decimals = max(2, 2 - floor(log10(value))) if value else 2
+    return f"{value:,.{decimals}f}"
+
+
+_count, _ratio = "{:,}".format, "{:.2f}".format
+Figures = dict[str, tuple[str, Callable[[Any], str]]]
+MAIN_FIGURES: Figures = {
+    "tokens": ("Tokens", _count),
+    "learned_tokens": ("Tokens learned from", _count),
+    "price": ("Price a million tokens", "{:,.10g}".format),
+    "cost": ("Cost", amount),
+    "documents": ("Documents", _count),
+    "faulty_rows": ("Faulty rows", _count),
+    "characters_per_token": ("Characters a token", _ratio),
+    "length_p50": ("Median document, in tokens", _count),
+    "length_p90": ("90th percentile", _count),
+    "length_p99": ("99th percentile", _count),
+    "length_max": ("Longest document", _count),
+    "suggested_limit": ("Suggested limit", _count),
+    "documents_over_context": ("Documents over the context length", _count),
+    "rows_left_with_nothing": ("Of those, left with nothing to learn", _count),
+}
+FURTHER_FIGURES: Figures = {
+    "bytes_per_token": ("Bytes a token", _ratio),
+    "tokens_per_word": ("Tokens a word", _ratio),
+    "split_word_share": ("Words that are split", percent),
+    "byte_fallback_rate": ("Byte fallbacks", percent),
+    "unknown_rate": ("Unknowns", percent),
+    "vocabulary_used": ("Vocabulary used", percent),
+    "renyi_efficiency": ("Rényi efficiency (V = all entries)", "{:.3f}".format),
+}
+_SHARES = {"learned_tokens": "learned_share", "documents_over_context": "over_context"}
+_FLATTERED_BY_LOSS = (
+    "tokens",
+    "cost",
+    "characters_per_token",
+    "bytes_per_token",
+    "tokens_per_word",
+)
+
+
+def _figure(summary: dict[str, Any], name: str, written: Callable[[Any], str]) -> str:
+    if summary.get(name) is None:
         return "–"
-    is_doubtful = summary["unspaced_script"] and name in ("tokens_per_word", "split_word_share")
-    return format(summary[name], _FIGURES[name][1]) + " *" * is_doubtful
+    figure = written(summary[name])
+    if name in _SHARES and summary[name]:
+        figure += f" ({percent(summary[_SHARES[name]])})"
+    if summary["unspaced_script"] and name in ("tokens_per_word", "split_word_share"):
+        figure += " *"
+    return f"{figure} ⚠" if summary["lossy"] and name in _FLATTERED_BY_LOSS else figure
 
 
-def footnote(summaries: Rows) -> str:
-    flag = "* Some of the text is in a script without spaces, where a word can be a whole sentence."
-    return flag if summaries[0]["unspaced_script"] else ""
-
-
-def side_by_side(summaries: Rows) -> Rows:
+def side_by_side(summaries: Rows, figures: Figures | None = None) -> Rows:
     return [
-        {"Measure": title} | {summary["tokenizer"]: _figure(summary, name) for summary in summaries}
-        for name, (title, _) in _FIGURES.items()
-        if name in summaries[0]
+        {"Measure": title} | {s["tokenizer"]: _figure(s, name, written) for s in summaries}
+        for name, (title, written) in (figures or MAIN_FIGURES | FURTHER_FIGURES).items()
+        if any(summary.get(name) is not None for summary in summaries)
     ]
+
+
+def loss_warnings(summaries: Rows) -> list[str]:
+    return [
+        f"⚠ {summary['tokenizer']} is lossy here: {percent(summary['unknown_share'])} of the text "
+        "became unknown tokens, so its count is no measure of cost."
+        for summary in summaries
+        if summary["lossy"]
+    ]
+
+
+def word_footnotes(summaries: Rows) -> list[str]:
+    flag = "* Some of the text is in a script without spaces, where a word can be a whole sentence."
+    return [flag] if any(summary["unspaced_script"] for summary in summaries) else []
+
+
+def _cheapest(ranked: list[Profile], summaries: Rows) -> list[str]:
+    names = [profile.tokenizer.name for profile in ranked]
+    priced = [s for s in summaries if s["tokenizer"] in names and s.get("cost") is not None]
+    if len({summary["price"] for summary in priced}) < 2:
+        return []
+    best = min(priced, key=lambda summary: summary["cost"])
+    return [f"Of those with a price, {best['tokenizer']} costs least: {amount(best['cost'])}."]
+
+
+def _fewest(ranked: list[Profile]) -> str:
+    best, worst = ranked[0], ranked[-1]
+    total = f"{best.tokens:,} in {best.documents:,} document(s)"
+    if best.tokens == worst.tokens:
+        return f"Tokens under {', '.join(p.tokenizer.name for p in ranked)}: {total}."
+    tied = [profile.tokenizer.name for profile in ranked if profile.tokens == best.tokens]
+    return (
+        f"Fewest tokens: {' and '.join(tied)}, with {total}. That is "
+        f"{percent(1 - best.tokens / worst.tokens)} fewer than {worst.tokenizer.name}."
+    )
+
+
+def chat_answer(name: str, chats: ChatLengths, context: int | None) -> list[str]:
+    found, lines = chats.summary(context), []
+    if found["suggested_limit"]:
+        lines.append(
+            f"Under {name}, a limit of {found['suggested_limit']:,} tokens fits at least "
+            f"{SUGGESTED_SHARE:.0%} of the conversations, and {found['learned_tokens']:,} tokens "
+            f"({percent(found['learned_share'])}) are learned from."
+        )
+    if context and found["suggested_limit"]:
+        lines.append(
+            f"A limit of {context:,} cuts {chats.effect_of(context)['rows_cut']:,}, and leaves "
+            f"{found['rows_left_with_nothing']:,} with nothing to learn."
+        )
+    if found["faulty_rows"]:
+        refused = int((chats.tokens == 0).sum())
+        lines.append(
+            f"Faulty rows: {refused:,} refused by {name}'s format and not counted, and "
+            f"{found['faulty_rows'] - refused:,} with nothing to learn."
+        )
+    return lines
+
+
+def answer(profiles: Profiles, summaries: Rows) -> list[str]:
+    """Which tokenizer suits the corpus. A lossy one is never the answer."""
+    ranked = profiles.comparable()
+    if not ranked:
+        return ["No tokenizer here keeps the text. Try a byte-level one, such as llama-3."]
+    return [_fewest(ranked), *_cheapest(ranked, summaries)]
+
+
+def limit_rows(chats: ChatLengths, context: int | None) -> Rows:
+    return [
+        row | {"learned_kept": "–" if row["learned_kept"] is None else percent(row["learned_kept"])}
+        for row in chats.limits(context)
+    ]
+
+
+def conversation_rows(rows: Rows) -> Rows:
+    hidden = {"source", "row", "side"} | (set() if any(r["fault"] for r in rows) else {"fault"})
+    return [{key: value for key, value in row.items() if key not in hidden} for row in rows]
+
+
+def premium_rows(premiums: Premiums) -> Rows:
+    table = {language: {"language": language} for language in premiums.order()}
+    for row in premiums.rows:
+        premium = "unknowns" if row["lossy"] else f"{row['premium'] or 0:.2f}×"
+        table[row["language"]][row["tokenizer"]] = f"{premium:>8} {row['tokens']:>9,}"
+    return list(table.values())

@@ -1,67 +1,64 @@
-"""Count text, and cut it to a number of tokens."""
+"""Cut text to a number of tokens."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import tee, zip_longest
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from tokviz.analysis.chunks.boundaries import is_between_clusters
+from tokviz.analysis.chunks.cutter import Chunk, Cutter
+from tokviz.columns import Ints
+from tokviz.core.fast.parts import Batch, Part
 from tokviz.core.tokenizer import Tokenization, Tokenizer
-from tokviz.errors import TokvizError
+from tokviz.errors import Remedy, TokvizError
 from tokviz.loading import TokenizerLike, load
 
 # Cut off from what follows, the last tokens of a stretch can merge. So a few more are tried.
 _SLACK = 3
 
 
-class Chunk(NamedTuple):
-    text: str
-    start: int
-    end: int
-    tokens: int
+def room_in(limit: int, tokenizer: Tokenizer, add_special: bool) -> int:
+    """How much of a budget is left for the text."""
+    added = tokenizer.count("", add_special=add_special)
+    if limit < added:
+        raise TokvizError(f"The budget must be at least {added}, not {limit}.")
+    return limit - added
 
 
-class _Cuts:
-    """The token boundaries of a text that don't break a character."""
-
-    def __init__(self, tokens: Tokenization, **switches: bool) -> None:
-        self._text, self._tokenizer, self._switches = tokens.text, tokens.tokenizer, switches
-        self._added = self._tokenizer.count("", **switches)
-        starts, ends = tokens.starts[tokens.body], np.maximum.accumulate(tokens.ends[tokens.body])
-        clean = np.flatnonzero(ends[:-1] <= starts[1:])
-        clean = clean[np.diff(ends[clean], prepend=0) > 0]
-        self.positions = np.concatenate([[0], ends[clean], [len(tokens.text)]])
-        self.tokens_before = np.concatenate([[0], clean + 1, [len(starts)]])
-
-    def longest(self, first: int, limit: int) -> tuple[int, Chunk]:
-        """The longest chunk from cut `first` that encodes to at most `limit`, and its last cut."""
-        if limit < self._added:
-            raise TokvizError(f"The budget must be at least {self._added}, not {limit}.")
-        reach = self.tokens_before[first] + min(limit, self.tokens_before[-1]) + _SLACK
-        start = int(self.positions[first])
-        last = int(self.tokens_before.searchsorted(reach, side="right"))
-        while True:
-            last -= 1
-            end = int(self.positions[last])
-            count = self._tokenizer.count(self._text[start:end], **self._switches)
-            if count <= limit:
-                return last, Chunk(self._text[start:end], start, end, count)
-
-
-def count_each(
-    pieces: Iterable[str], tokenizers: Sequence[Tokenizer], **switches: bool
-) -> list[int]:
-    """Count one text with several tokenizers in step, so that it is read once and never held."""
-    copies = tee(pieces, len(tokenizers)) if len(tokenizers) > 1 else [pieces]
-    streams = [t.count_stream(copy, **switches) for t, copy in zip(tokenizers, copies, strict=True)]
-    return [sum(counts) for counts in zip(*zip_longest(*streams, fillvalue=0), strict=True)]
+def _longest_prefix(
+    text: str, starts: Ints, ends: Ints, room: int, count: Callable[[str], int]
+) -> int:
+    """The last boundary of both tokens and grapheme clusters that `room` tokens reach."""
+    ends = np.maximum.accumulate(ends[: room + _SLACK])
+    following = np.append(starts[1 : len(ends) + 1], len(text))[: len(ends)]
+    for end in map(int, np.unique(ends[ends <= following])[::-1]):
+        if end and is_between_clusters(text, end) and count(text[:end]) <= room:
+            return end
+    return 0
 
 
 def budget_end(tokens: Tokenization, limit: int, **switches: bool) -> int:
     """The length of the prefix that `truncate` keeps, for a text that is already tokenized."""
     if len(tokens) <= limit:
         return len(tokens.text)
-    return _Cuts(tokens, **switches).longest(0, limit)[1].end
+    tokenizer, parse_special = tokens.tokenizer, switches.get("parse_special", False)
+    return _longest_prefix(
+        tokens.text,
+        tokens.starts[tokens.body],
+        tokens.ends[tokens.body],
+        room_in(limit, tokenizer, switches.get("add_special", False)),
+        lambda text: tokenizer.count(text, parse_special=parse_special),
+    )
+
+
+def _ending_between_clusters(parts: Iterator[Part]) -> Iterator[Part]:
+    held = next(parts)
+    for part in parts:
+        if is_between_clusters(held.text + part.text[:1], len(held.text)):
+            yield held
+            held = part
+        else:
+            held = held._replace(text=held.text + part.text)
+    yield held
 
 
 def truncate(
@@ -72,14 +69,26 @@ def truncate(
     add_special: bool = False,
     parse_special: bool = False,
 ) -> str:
-    """The longest prefix of `text` that ends at a token boundary and fits in `limit` tokens."""
-    switches = {"add_special": add_special, "parse_special": parse_special}
-    tokenizer, head = load(tokenizer), ""
-    for part in tokenizer.parts(text if isinstance(text, Iterator) else [text]):
-        if part.continues and tokenizer.count(head, **switches) > limit + 2 * _SLACK:
+    """The longest prefix of `text` that fits in `limit` tokens.
+
+    It ends at a token boundary, and never inside a grapheme cluster such as a flag.
+    """
+    tokenizer, kept = load(tokenizer), []
+    room, counting = room_in(limit, tokenizer, add_special), tokenizer.run(parse_special)
+
+    def count(text: str) -> int:
+        return int(counting.counts(Batch([text], bool(kept)))[0])
+
+    parts = tokenizer.parts(text if isinstance(text, Iterator) else [text])
+    for part in _ending_between_clusters(parts):
+        if (tokens := count(part.text)) > room:
+            found = tokenizer.run(parse_special, spans=True).tokens(Batch([part.text], bool(kept)))
+            starts, ends = found.spans
+            kept.append(part.text[: _longest_prefix(part.text, starts, ends, room, count)])
             break  # The rest of a long text needn't even be read.
-        head += part.text
-    return head[: budget_end(tokenizer.tokenize(head, **switches), limit, **switches)]
+        kept.append(part.text)
+        room -= tokens
+    return "".join(kept)
 
 
 def split(
@@ -93,26 +102,38 @@ def split(
 ) -> Iterator[Chunk]:
     """Chunks that cover `text`, each at most `limit` tokens when encoded on its own.
 
-    Each repeats up to `overlap` tokens from the end of the one before.
+    Each ends at the best boundary near its budget: a paragraph's, a sentence's, a line's or a
+    word's. Each repeats up to `overlap` tokens from the end of the one before.
     """
     if not 0 <= overlap < limit:
         raise TokvizError(
             f"The budget, {limit}, must be above the overlap, {overlap}, and neither negative."
         )
-    switches = {"add_special": add_special, "parse_special": parse_special}
-    cuts = _Cuts(load(tokenizer).tokenize(text, **switches), **switches)
-    first = covered = 0
-    while cuts.positions[covered] < len(text):
-        last, chunk = cuts.longest(first, limit)
-        if last > covered:
-            yield chunk
-            covered = last
-            repeated = cuts.tokens_before.searchsorted(cuts.tokens_before[last] - overlap)
-            first = max(first + 1, int(repeated))
-        elif first < covered:
-            first += 1  # The overlap leaves no room for the next character.
-        else:
-            raise TokvizError(
-                f"The text at character {chunk.start:,} needs over {limit} tokens to reach a token "
-                "boundary without breaking a character. Raise the budget."
-            )
+    tokenizer = load(tokenizer)
+    room = room_in(limit, tokenizer, add_special)
+    cutter = Cutter(
+        text, tokenizer, limit, room, add_special=add_special, parse_special=parse_special
+    )
+    start = covered = 0
+    while covered < len(text):
+        chunk = cutter.next_chunk(start, covered)
+        yield chunk
+        start, covered = cutter.repeated_from(chunk, overlap), chunk.end
+
+
+def overrun(counts: Sequence[int], tokenizer: Tokenizer, add_special: bool) -> TokvizError | None:
+    """A warning, if chunks of these lengths would be past the limit of the tokenizer's model."""
+    limit = tokenizer.origin.settings.length_limit
+    added = 0 if add_special else tokenizer.count("", add_special=True)
+    over = sum(count + added > limit for count in counts) if limit else 0
+    if not over:
+        return None
+    problem = (
+        f"{over:,} of {len(counts):,} chunks are past {tokenizer.name}'s limit of {limit:,} tokens"
+    )
+    if max(counts) > (limit or 0):
+        return TokvizError(f"{problem}, and the model would cut them.")
+    return TokvizError(
+        f"{problem} once the model adds its {added} special token(s), and it would cut them.",
+        Remedy("To leave room for those", "add_special"),
+    )

@@ -3,20 +3,31 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from tokviz import limits
+from tokviz.analysis.corpus.chat_lengths import ChatBlock
 from tokviz.analysis.vocabulary.scripts import UNSPACED
-from tokviz.columns import ByteColumn, Flags, Ints, code_points, offsets_of, starts_character
-from tokviz.core.fast.by_words import WordTokens, encode_words
-from tokviz.core.fast.parts import Part
+from tokviz.columns import (
+    ByteColumn,
+    Flags,
+    Ints,
+    code_points,
+    offsets_of,
+    ranges,
+    starts_character,
+)
+from tokviz.core.fast.flat import Flat
+from tokviz.core.fast.parts import Batch
 from tokviz.core.fast.spans import IS_WHITESPACE
-from tokviz.core.fast.words import cut_into_words
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.engines.base import Kind
 
 _LONGEST_WORD = 40
+_OTHER, _SPACE, _LETTER, _UNSPACED_LETTER = range(4)
 
 
 class SplitWords(NamedTuple):
@@ -25,6 +36,10 @@ class SplitWords(NamedTuple):
     words: ByteColumn
     occurrences: Ints
     tokens: Ints
+
+    @staticmethod
+    def nothing() -> "SplitWords":
+        return SplitWords(ByteColumn.of([]), np.zeros(0, np.int64), np.zeros(0, np.int64))
 
     @staticmethod
     def sum(tables: Sequence["SplitWords"]) -> "SplitWords":
@@ -41,19 +56,27 @@ class SplitWords(NamedTuple):
 
 class Tally(NamedTuple):
     by_id: Ints
-    # Of characters, bytes, words, letter runs, split letter runs and unspaced letters.
+    # Of the text outside conversations: its tokens, characters, bytes, words, letter runs, split
+    # letter runs, unspaced letters, and characters lost as unknown.
     totals: Counter[str]
     # How many documents have each number of tokens.
     lengths: Counter[int]
     split_words: SplitWords
+    chats: tuple[ChatBlock, ...] = ()
+
+    @staticmethod
+    def of_ids(tokenizer: Tokenizer, ids: Ints) -> "Tally":
+        by_id = np.bincount(ids, minlength=len(tokenizer.vocabulary.kinds))
+        return Tally(by_id, Counter(), Counter(), SplitWords.nothing())
 
     @staticmethod
     def sum(tallies: Sequence["Tally"]) -> "Tally":
         return Tally(
-            np.sum([tally.by_id for tally in tallies], axis=0),
+            sum((tally.by_id for tally in tallies[1:]), tallies[0].by_id),
             sum((tally.totals for tally in tallies), Counter()),
             sum((tally.lengths for tally in tallies), Counter()),
             SplitWords.sum([tally.split_words for tally in tallies]),
+            tuple(chain.from_iterable(tally.chats for tally in tallies)),
         )
 
 
@@ -62,70 +85,89 @@ def _weighted_counts(values: Ints, weights: Ints, size: int) -> Ints:
 
 
 @cache
-def _characters_in(character_class: str) -> Flags:
+def _classes(size: int) -> Ints:
+    """Which sort of character each of the first code points is."""
     import regex
 
-    everything = np.arange(0x110000, dtype=np.uint32).tobytes().decode("utf-32-le", "surrogatepass")
-    flags = np.zeros(len(everything), bool)
-    for match in regex.finditer(f"[{character_class}]+", everything):
-        flags[match.start() : match.end()] = True
-    return flags
+    everything = np.arange(size, dtype=np.uint32).tobytes().decode("utf-32-le", "surrogatepass")
+    scripts = "".join(rf"\p{{{script}}}" for script in UNSPACED)
+    classes = np.where(IS_WHITESPACE[:size], _SPACE, _OTHER).astype(np.uint8)
+    for match in regex.finditer(r"[\p{L}\p{M}\p{N}]+", everything):
+        classes[match.start() : match.end()] = _LETTER
+    for match in regex.finditer(f"[{scripts}]+", everything):
+        classes[match.start() : match.end()] |= classes[match.start() : match.end()] >> 1
+    return classes
 
 
-def tally(tokenizer: Tokenizer, parse_special: bool, parts: list[Part]) -> tuple[Tally, Ints]:
-    """Count some parts of documents. Also returns the number of tokens in each part.
+def _classified(text: str) -> tuple[Ints, Ints, int]:
+    """A text's code points, their classes, and its size in UTF-8."""
+    if text.isascii():
+        data = text.encode()
+        classes = data.translate(_classes(256).tobytes())
+        return np.frombuffer(data, np.uint8), np.frombuffer(classes, np.uint8), len(data)
+    points = code_points(text)
+    table = _classes(0x10000 if points.max() < 0x10000 else 0x110000)
+    return points, table.take(points), len(text.encode())
 
-    Each distinct word is looked at once, and weighted by how often it occurs.
-    """
-    with tokenizer.engine_errors():
-        words = cut_into_words(tokenizer.engine.seams, parts)
-        found = encode_words(tokenizer.engine, words, parse_special, spans=True)
-    distinct = words.distinct
-    weights = np.bincount(words.order, minlength=len(distinct))
-    bounds, points = distinct.character_offsets, code_points(distinct.data.decode())
 
-    def weight_at(positions: Ints) -> Ints:
-        return np.repeat(weights, np.diff(positions.searchsorted(bounds)))
-
-    is_space = IS_WHITESPACE[points]
-    after_space = np.append(True, is_space)
-    after_space[bounds[: words.openers]] = True
-    after_space[bounds[words.openers :]] = False
-    unspaced = _characters_in("".join(rf"\p{{{script}}}" for script in UNSPACED))[points]
-    starts, ends, pieces = _letter_runs(points, bounds, found)
-    run_weights = weight_at(starts)
-    totals = {
-        "characters": weights @ np.diff(bounds),
-        "bytes": weights @ distinct.lengths,
-        "words": weight_at(np.flatnonzero(after_space[:-1] & ~is_space)).sum(),
-        "unspaced": weight_at(np.flatnonzero(unspaced)).sum(),
-        "runs": run_weights.sum(),
-        "split runs": run_weights[pieces > 1].sum(),
-    }
-
-    listed = np.flatnonzero((pieces > 1) & (ends - starts <= _LONGEST_WORD))
-    edges = np.column_stack([starts[listed], ends[listed]]).ravel()
-    in_bytes = np.append(np.flatnonzero(starts_character(distinct.data)), len(distinct.data))[edges]
-    spellings = ByteColumn(distinct.data, np.append(0, in_bytes)).take(
-        2 * np.arange(len(listed)) + 1
+def tally_of(tokenizer: Tokenizer, batch: Batch, found: Flat) -> Tally:
+    """Count a batch, given its tokens with their spans. Lengths are left to the caller."""
+    lengths = np.fromiter(map(len, batch.texts), np.int64, len(batch.texts))
+    # A line feed stands on each side of each text. Before a seam there is never a space.
+    points, classes, size = _classified(
+        "\n".join(["." if batch.continues else "", *batch.texts, ""])
     )
-    split_words = SplitWords(spellings, run_weights[listed], (run_weights * pieces)[listed])
+    lead = 2 if batch.continues else 1
+    is_space, is_letter = classes == _SPACE, classes >= _LETTER
+    is_space[lead - 1] = not batch.continues
+    starts, ends = found.spans
+    shifts = offsets_of(lengths + 1)[:-1] + lead
+    places = starts + (np.repeat(shifts, found.counts) if len(shifts) > 1 else lead)
 
-    size = len(tokenizer.vocabulary.kinds)
-    by_id = _weighted_counts(found.ids, np.repeat(weights, found.counts), size)
-    counted = Counter({name: int(total) for name, total in totals.items()})
-    in_parts = np.diff(offsets_of(found.counts[words.order])[words.parts])
-    return Tally(by_id, counted, Counter(), SplitWords.sum([split_words])), in_parts
+    # A token splits a run of letters if it starts inside it, or shares a letter with the last.
+    is_inside = is_letter.take(places - 1)
+    shares = starts[1:] < ends[:-1]
+    openers = offsets_of(found.counts)[:-1][found.counts > 0]
+    shares[openers[1:] - 1] = False
+    is_inside[1:] |= shares
+    inside = places[is_inside]
+    edges = np.flatnonzero(is_letter[1:] != is_letter[:-1]) + 1
+    split_words, split_runs = _split_words(points, edges, inside[is_letter.take(inside)])
+
+    counted = Tally.of_ids(tokenizer, found.ids)
+    is_unknown: Flags = tokenizer.vocabulary.kinds == Kind.UNKNOWN
+    has_unknowns = counted.by_id[is_unknown].any()
+    totals = {
+        "tokens": len(found.ids),
+        "characters": lengths.sum(),
+        "bytes": size - lead - len(lengths),
+        "words": np.count_nonzero(is_space[:-1] > is_space[1:]),
+        "unspaced": np.count_nonzero(classes == _UNSPACED_LETTER),
+        "runs": len(edges) // 2,
+        "split runs": split_runs,
+        "lost": (ends - starts)[is_unknown[found.ids]].sum() if has_unknowns else 0,
+    }
+    return counted._replace(
+        totals=Counter({name: int(total) for name, total in totals.items()}),
+        split_words=split_words,
+    )
 
 
-def _letter_runs(points: Ints, bounds: Ints, found: WordTokens) -> tuple[Ints, Ints, Ints]:
-    """Where each run of letters and digits starts and ends, and how many tokens it touches."""
-    is_letter = _characters_in(r"\p{L}\p{M}\p{N}")[points]
-    joined = np.zeros(len(points) + 1, bool)
-    joined[1:-1] = is_letter[:-1] & is_letter[1:]
-    joined[bounds] = False
-    starts = np.flatnonzero(is_letter & ~joined[:-1])
-    ends = np.flatnonzero(is_letter & ~joined[1:]) + 1
-    token_starts, token_ends = found.spans + np.repeat(bounds[:-1], found.counts)
-    before = np.maximum.accumulate(token_ends).searchsorted(starts, side="right")
-    return starts, ends, token_starts.searchsorted(ends) - before
+def _split_words(points: Ints, edges: Ints, inside: Ints) -> tuple[SplitWords, int]:
+    """The runs, between alternate `edges`, that have a token boundary `inside`, and how many."""
+    closings = edges.searchsorted(inside, side="right")
+    firsts = np.flatnonzero(np.diff(closings, prepend=-1))
+    pieces, closings = np.diff(firsts, append=len(closings)) + 1, closings[firsts]
+    starts, lengths = edges[closings - 1], edges[closings] - edges[closings - 1]
+    listed = lengths <= _LONGEST_WORD
+    data, offsets = (
+        points[ranges(starts[listed], lengths[listed])].tobytes(),
+        offsets_of(lengths[listed]),
+    )
+    if points.itemsize > 1:
+        data = data.decode("utf-32-le").encode()
+        offsets = np.append(np.flatnonzero(starts_character(data)), len(data))[offsets]
+    each = SplitWords(
+        ByteColumn(data, offsets), np.ones(len(offsets) - 1, np.int64), pieces[listed]
+    )
+    return SplitWords.sum([each]), len(firsts)

@@ -1,18 +1,25 @@
 """What a tokenizer makes of a corpus."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tokviz.analysis.compare.loss import LOST_SHARE
+from tokviz.analysis.corpus.chat_lengths import ChatLengths
 from tokviz.analysis.corpus.counts import Tally
 from tokviz.columns import Ints
 from tokviz.core.scores import Scores
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.display import Displayable
 from tokviz.engines.base import Kind, ScoreSort
 from tokviz.errors import TokvizError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Rows = list[dict[str, Any]]
 
@@ -36,11 +43,13 @@ def _ratio(part: float, whole: float) -> float | None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Profile:
+class Profile(Displayable):
     """Profiles by one tokenizer add up, with `+`, to the profile of all their documents."""
 
     tokenizer: Tokenizer
     tally: Tally
+    # What reading left out or decided, and how conversations were counted.
+    notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return (
@@ -52,7 +61,8 @@ class Profile:
         one, two = ((p.tokenizer.name, p.tokenizer.origin.sha256) for p in (self, other))
         if one != two:
             raise TokvizError(f"Profiles by {one[0]} and by {two[0]} can't be added.")
-        return Profile(self.tokenizer, Tally.sum([self.tally, other.tally]))
+        notes = (*self.notes, *(note for note in other.notes if note not in self.notes))
+        return Profile(self.tokenizer, Tally.sum([self.tally, other.tally]), notes)
 
     def __radd__(self, zero: int) -> "Profile":
         """So that `sum` works."""
@@ -64,18 +74,34 @@ class Profile:
 
     @property
     def tokens(self) -> int:
-        return int(self.tally.by_id.sum())
+        lengths, documents = self.lengths
+        return int(lengths @ documents)
+
+    @cached_property
+    def chats(self) -> ChatLengths | None:
+        """The conversations row by row, if there were any and the tokenizer has a chat format."""
+        return ChatLengths(self.tally.chats) if self.tally.chats else None
+
+    @property
+    def unknown_share(self) -> float:
+        """The share of the characters that became unknown tokens."""
+        return _ratio(self.tally.totals["lost"], self.tally.totals["characters"]) or 0.0
+
+    @property
+    def lossy(self) -> bool:
+        """Whether so much became unknown that the count is too low to compare with others."""
+        return self.unknown_share > LOST_SHARE
 
     @cached_property
     def lengths(self) -> tuple[Ints, Ints]:
         """Each document length in tokens, ascending, and how many documents have it."""
-        return tuple(np.array(sorted(self.tally.lengths.items())).T)
+        return tuple(np.array(sorted(self.tally.lengths.items()), np.int64).reshape(-1, 2).T)
 
     @cached_property
     def scores(self) -> Scores:
         """Each token's unigram log-probability in this corpus."""
         counts = self.tally.by_id
-        shares = np.where(counts > 0, counts, np.nan) / max(self.tokens, 1)
+        shares = np.where(counts > 0, counts, np.nan) / max(counts.sum(), 1)
         return Scores(ScoreSort.MEASURED, np.log(shares), counts > 0)
 
     def summary(self, *, context: int | None = None, price: float | None = None) -> dict[str, Any]:
@@ -90,29 +116,38 @@ class Profile:
             "tokenizer": self.tokenizer.name,
             "documents": self.documents,
             "tokens": tokens,
-            "bytes_per_token": _ratio(totals["bytes"], tokens),
-            "characters_per_token": _ratio(totals["characters"], tokens),
-            "tokens_per_word": _ratio(tokens, totals["words"]),
+            "bytes_per_token": _ratio(totals["bytes"], totals["tokens"]),
+            "characters_per_token": _ratio(totals["characters"], totals["tokens"]),
+            "tokens_per_word": _ratio(totals["tokens"], totals["words"]),
             "unspaced_script": totals["unspaced"] > _UNSPACED_SHARE * totals["characters"],
             "split_word_share": _ratio(totals["split runs"], totals["runs"]),
-            "byte_fallback_rate": _ratio(counts[vocabulary.fallback].sum(), tokens),
-            "unknown_rate": _ratio(counts[vocabulary.kinds == Kind.UNKNOWN].sum(), tokens),
+            "byte_fallback_rate": _ratio(counts[vocabulary.fallback].sum(), counts.sum()),
+            "unknown_rate": _ratio(counts[vocabulary.kinds == Kind.UNKNOWN].sum(), counts.sum()),
             "vocabulary_size": len(vocabulary),
-            "vocabulary_used": used / len(vocabulary),
+            "vocabulary_used": used / len(vocabulary) if used or not tokens else None,
             "renyi_efficiency": renyi_efficiency(counts, len(vocabulary)),
             "renyi_efficiency_of_used": renyi_efficiency(counts, used),
         }
         for percent in _PERCENTILES:
             name = f"length_p{percent}" if percent < 100 else "length_max"
-            found[name] = int(lengths[reached.searchsorted(percent * self.documents)])
+            at = reached.searchsorted(percent * self.documents)
+            found[name] = int(lengths[at]) if self.documents else None
+        found |= {"unknown_share": self.unknown_share, "lossy": self.lossy}
         if context is not None:
-            found["over_context"] = int(documents[lengths > context].sum()) / self.documents
+            over = int(documents[lengths > context].sum())
+            found |= {"over_context": _ratio(over, self.documents), "documents_over_context": over}
         if price is not None:
-            found["cost"] = tokens * price / 1e6
-        return found
+            found |= {"price": price, "cost": tokens * price / 1e6}
+        return found | (self.chats.summary(context) if self.chats else {})
+
+    def to_frame(self, *, context: int | None = None, price: float | None = None) -> "pd.DataFrame":
+        """The summary, as one row."""
+        return Profiles([self]).to_frame(context=context, price=price)
 
     def length_curve(self, points: int = 100) -> Rows:
         """The share of documents that fit in each length."""
+        if not self.documents:
+            return []
         lengths, documents = self.lengths
         shares = np.cumsum(documents) / self.documents
         picked = np.unique(shares.searchsorted(np.linspace(0, shares[-1], points + 1)))
@@ -161,6 +196,8 @@ class Profile:
         return self._rows(np.argsort(by_score / by_count, kind="stable")[:count])
 
     def lists(self, count: int = 10) -> dict[str, Rows]:
+        if not self.tally.totals["tokens"]:
+            return {}
         return {
             "split_words": self.split_words(count),
             "over_represented": self.over_represented(count),
@@ -170,6 +207,8 @@ class Profile:
     def split_words(self, count: int = 10) -> Rows:
         """The words that would save the most tokens as one entry. One-off words come last."""
         words, occurrences, tokens = self.tally.split_words
+        if not len(words):
+            return []
         alphabetical = words.order()
         keys = (occurrences - tokens)[alphabetical], occurrences[alphabetical] == 1
         best = alphabetical[np.lexsort(keys)[:count]]
@@ -182,3 +221,40 @@ class Profile:
             }
             for index in best
         ]
+
+
+class Profiles(list[Profile], Displayable):
+    """One corpus under several tokenizers."""
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys(note for profile in self for note in profile.notes))
+
+    def summaries(
+        self, *, context: int | None = None, price: float | Mapping[str, float] | None = None
+    ) -> Rows:
+        """A row for each, all with the same keys. `price` is one for all, or each one's by name."""
+        names = [profile.tokenizer.name for profile in self]
+        prices = price if isinstance(price, Mapping) else dict.fromkeys(names, price)
+        if strangers := [name for name in prices if name not in names]:
+            raise TokvizError(
+                f"There is a price for {strangers[0]!r}, which is none of {', '.join(names)}."
+            )
+        rows = [p.summary(context=context, price=prices.get(p.tokenizer.name)) for p in self]
+        blank = dict.fromkeys(key for row in rows for key in row)
+        return [blank | row for row in rows]
+
+    def to_frame(
+        self, *, context: int | None = None, price: float | Mapping[str, float] | None = None
+    ) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.summaries(context=context, price=price))
+
+    def comparable(self) -> list[Profile]:
+        """Those that kept the text and counted the same things, fewest tokens first."""
+        kept = [profile for profile in self if not profile.lossy]
+        if any(profile.chats for profile in kept):
+            kept = [profile for profile in kept if profile.chats]
+        most = max((profile.documents for profile in kept), default=0)
+        return sorted((p for p in kept if p.documents == most), key=lambda profile: profile.tokens)

@@ -3,34 +3,35 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tokviz import limits
+from tokviz.analysis.compare.loss import LOST_SHARE, unknown_share
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.engines.base import Kind
+from tokviz.display import Displayable
 from tokviz.errors import Remedy, TokvizError
 from tokviz.loading import TokenizerLike, load_all
 from tokviz.readers.corpus import Corpus
-from tokviz.readers.text_files import join_within
+from tokviz.readers.text_files import filled_lines
+from tokviz.readers.translations import read_translations
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ENGLISH = re.compile(r"(en|eng|english)([_.-].*)?", re.IGNORECASE)
-_NOT_A_LANGUAGE = re.compile(r"\..*|(readme|licen[cs]e)(\..*)?|key|url|.+_id", re.IGNORECASE)
-# With more of its characters than this lost as unknown, a count says nothing of a language's cost.
-LOST_SHARE = 0.01
+_ENGLISH = "(en|eng|english)"
+# The share by which a translation's number of lines may differ from the baseline's.
+_STRAY_LINES = 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Premiums:
+class Premiums(Displayable):
     texts: dict[str, str]
     baseline: str
     # One for each language and tokenizer.
     rows: list[dict[str, Any]]
+    notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Premiums of {len(self.texts)} languages over {self.baseline}>"
@@ -56,54 +57,22 @@ def sample_translations() -> dict[str, str]:
     return tomllib.loads(Path(__file__).with_name("passage.toml").read_text("utf-8"))
 
 
-def _columns(corpus: Corpus, name: str) -> dict[str, list[str]]:
-    columns: dict[str, list[str]] = {}
-
-    def choose_all(found: list[str]) -> list[str]:
-        # "id" is also Indonesian's code, but a first column of that name numbers the rows.
-        found = found[1:] if found[:1] in (["id"], ["ID"]) else found
-        columns.update(
-            {language: [] for language in found if not _NOT_A_LANGUAGE.fullmatch(language)}
-        )
-        return list(columns)
-
-    for number, row in enumerate(corpus.rows(name, choose_all), 1):
-        for (language, cells), cell in zip(columns.items(), row, strict=True):
-            if not cell.strip():
-                raise TokvizError(f"{name}, row {number:,}, has no text under {language!r}.")
-            cells.append(cell)
-    return columns
-
-
-def read_translations(corpus: Corpus) -> dict[str, str]:
-    """A file for each language, named by its stem, or a table with a column for each."""
-    texts: dict[str, str] = {}
-
-    def add(language: str, pieces: Iterable[str]) -> None:
-        if language in texts:
-            raise TokvizError(f"Two files or columns are called {language!r}. Rename one.")
-        texts[language] = join_within(
-            pieces, language, limits.APP_TEXT_BYTES, "Profile it instead."
-        )
-
-    for name in corpus.files:
-        if _NOT_A_LANGUAGE.fullmatch(Path(name).name):
-            continue
-        if not corpus.is_table(name):
-            add(Path(name.removesuffix(".gz")).stem, corpus.text(name))
-            continue
-        for language, cells in _columns(corpus, name).items():
-            add(language, ["\n".join(cells)])
-    return texts
-
-
 def english_among(names: list[str]) -> str | None:
-    return next(filter(_ENGLISH.fullmatch, names), None)
+    """`English`, `eng_Latn`, `udhr_en` and the like."""
+    # The end comes first, since only that tells `train.en-hi.en` from `train.en-hi.hi`.
+    for place in ("(.*[ _.-])?{}", "{}[ _.-].*", ".*[ _.-]{}[ _.-].*"):
+        pattern = re.compile(place.replace("{}", _ENGLISH), re.IGNORECASE)
+        found = [name for name in names if pattern.fullmatch(name)]
+        if found:
+            return found[0]
+    return None
 
 
 def _baseline(names: list[str], wanted: str | None) -> str:
-    found = {name.lower(): name for name in names}.get((wanted or "").lower())
-    if not found and _ENGLISH.fullmatch(wanted or "English"):
+    asked = (wanted or "English").lower()
+    ending = [name for name in names if re.split(r"[ _.-]", name.lower())[-1] == asked]
+    found = {name.lower(): name for name in names}.get(asked) or next(iter(ending), None)
+    if not found and re.fullmatch(_ENGLISH, asked):
         found = english_among(names)
     if not found:
         raise TokvizError(
@@ -113,11 +82,30 @@ def _baseline(names: list[str], wanted: str | None) -> str:
     return found
 
 
+def _check_lines(texts: dict[str, str], base: str) -> Iterator[str]:
+    """Refuse texts that seem not to say the same thing, and note those that nearly line up."""
+
+    def sizes(text: str) -> tuple[int, int]:
+        return len(filled_lines(text)), len(re.split(r"\n\s*\n", text.strip()))
+
+    base_lines, base_paragraphs = sizes(texts[base])
+    for language, text in texts.items():
+        lines, paragraphs = sizes(text)
+        # Wrapped prose has other lines in each language, but the same paragraphs.
+        if lines == base_lines or paragraphs == base_paragraphs > 1:
+            continue
+        fault = f"{language} has {lines:,} line(s) and {base} has {base_lines:,}"
+        if abs(lines - base_lines) > _STRAY_LINES * base_lines:
+            raise TokvizError(
+                f"{fault}, so they may not say the same thing, which a premium needs.",
+                Remedy("If they do, to compare them whole", "unaligned"),
+            )
+        yield f"{fault}. Its premium holds only if they say the same thing."
+
+
 def _count(tokenizer: Tokenizer, text: str) -> tuple[int, float]:
-    """A text's tokens, and the share of its characters that became unknown."""
     tokens = tokenizer.tokenize(text)
-    unknown = tokenizer.vocabulary.kinds[tokens.ids] == Kind.UNKNOWN
-    return len(tokens), int((tokens.ends - tokens.starts)[unknown].sum()) / len(text)
+    return len(tokens), unknown_share(tokens)
 
 
 def languages(
@@ -125,23 +113,29 @@ def languages(
     tokenizers: Iterable[TokenizerLike],
     *,
     baseline: str | None = None,
+    unaligned: bool = False,
 ) -> Premiums:
     """Each language's tokens over the baseline's, for translations of one text.
 
     `translations` are texts by language, a folder, a table, or None for the built-in passage.
+    They must have the same number of lines or paragraphs, unless they are called `unaligned`.
     """
+    notes: list[str] = []
     if translations is None:
         translations = sample_translations()
     elif not isinstance(translations, Mapping):
-        translations = read_translations(
-            translations if isinstance(translations, Corpus) else Corpus(translations)
-        )
+        corpus = translations if isinstance(translations, Corpus) else Corpus(translations)
+        translations = read_translations(corpus)
+        notes += corpus.notes
     texts = dict(translations)
     if not texts:
-        raise TokvizError("There are no translations. Give a file, or a column, for each language.")
+        advice = "There are no translations. Give a file, or a column, for each language."
+        raise TokvizError(" ".join([advice, *notes[:3]]))
     if empty := [language for language, text in texts.items() if not text.strip()]:
         raise TokvizError(f"The text for {empty[0]} is empty.")
     base, rows = _baseline(list(texts), baseline), []
+    if not unaligned:
+        notes += _check_lines(texts, base)
     for tokenizer in load_all(tokenizers):
         counts = {language: _count(tokenizer, text) for language, text in texts.items()}
         base_tokens, base_lost = counts[base]
@@ -159,4 +153,4 @@ def languages(
                     "rank": None if lossy or not base_tokens else ranked.index(count) + 1,
                 }
             )
-    return Premiums(texts, base, rows)
+    return Premiums(texts, base, rows, tuple(notes))

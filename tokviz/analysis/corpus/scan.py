@@ -1,79 +1,160 @@
-"""Run a tokenizer over a corpus of any size."""
+"""Run tokenizers over a corpus of any size, reading it once."""
 
 import os
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
-from typing import Any
+from itertools import tee
+from typing import Any, NamedTuple, overload
 
-from tokviz.analysis.corpus.counts import Tally, tally
-from tokviz.analysis.corpus.figures import Profile
-from tokviz.core.fast import parts as text_parts
-from tokviz.core.fast.parts import Part, in_order, size_of
+from tokviz.analysis.corpus.counts import Tally
+from tokviz.analysis.corpus.figures import Profile, Profiles
+from tokviz.analysis.corpus.jobs import Event, Total, Worker, jobs_of
+from tokviz.core.fast.parts import in_order
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.loading import TokenizerLike, load
+from tokviz.loading import TokenizerLike, load_all
 from tokviz.progress import Progress
-from tokviz.readers.corpus import Corpus, Document
+from tokviz.readers.corpus import Columns, Corpus, Frame, LongText
+from tokviz.readers.notes import Notes
+from tokviz.readers.tables.columnar import is_frame
 
-# What a document costs beyond its text, so that a job of tiny ones stays small too.
-_OVERHEAD_BYTES = 50
-_TALLIES_HELD = 12
+Documents = Corpus | os.PathLike[str] | Frame | Iterable[Any]
 
-
-def _jobs(tokenizer: Tokenizer, documents: Iterable[Document]) -> Iterator[list[Part]]:
-    """Short documents gathered together, and long ones cut apart."""
-    job: list[Part] = []
-    size, most = 0, text_parts.PART_BYTES
-    for document in documents:
-        is_short = isinstance(document, str) and len(document) < most // 4
-        pieces: Any = document if isinstance(document, Iterator) else [document]
-        for part in [Part(pieces[0])] if is_short else tokenizer.parts(pieces):
-            cost = size_of(part.text) + _OVERHEAD_BYTES
-            if job and size + cost > most:
-                yield job
-                job, size = [], 0
-            job.append(part)
-            size += cost
-    if job:
-        yield job
+# Files go to an executor in about this many jobs, or in more if that keeps each job this small.
+_JOBS, _JOB_BYTES = 32, 100_000_000
 
 
+class _Found(NamedTuple):
+    """What a corpus gave. The lists have an item for each tokenizer."""
+
+    tallies: list[Tally]
+    notes: list[list[str]]
+    reading: Notes
+
+
+def _events(corpus: Corpus, progress: Progress | None) -> Iterator[Event]:
+    for found in corpus.read(progress):
+        if isinstance(found, LongText):
+            yield from found.pieces
+            yield None
+        else:
+            yield found
+
+
+def _scan(
+    tokenizers: list[Tokenizer],
+    parse_special: bool,
+    corpus: Corpus,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> _Found:
+    events = _events(corpus, progress)
+    copies = tee(events, len(tokenizers)) if len(tokenizers) > 1 else [events]
+    taken = [0] * len(tokenizers)
+
+    def counted(index: int) -> Iterator[Event]:
+        for event in copies[index]:
+            taken[index] += 1
+            yield event
+
+    totals, running = list(map(Total, tokenizers)), {}
+    for index, tokenizer in enumerate(tokenizers):
+        jobs = jobs_of(tokenizer, counted(index))
+        running[index] = in_order(Worker(tokenizer, parse_special), jobs, executor)
+    while running:
+        # The one that has read least goes next, so that little is held for it.
+        index = min(running, key=taken.__getitem__)
+        if done := next(running[index], None):
+            totals[index].add(done)
+        else:
+            del running[index]
+    return _Found([t.tally() for t in totals], [list(t.notes) for t in totals], corpus.report)
+
+
+def _scan_shards(
+    tokenizers: list[Tokenizer],
+    parse_special: bool,
+    shards: list[Corpus],
+    executor: Executor,
+    progress: Progress | None,
+) -> _Found:
+    results = in_order(partial(_scan, tokenizers, parse_special), shards, executor)
+    total, done, whole = sum(shard.size for shard in shards), 0, None
+    for shard, found in zip(shards, results, strict=True):
+        if whole:
+            whole.reading.extend(found.reading)
+            found = _Found(
+                [Tally.sum(pair) for pair in zip(whole.tallies, found.tallies, strict=True)],
+                [[*dict.fromkeys(a + b)] for a, b in zip(whole.notes, found.notes, strict=True)],
+                whole.reading,
+            )
+        whole, done = found, done + shard.size
+        if progress:
+            progress(done, total)
+    assert whole
+    return whole
+
+
+def _as_corpus(documents: Documents, column: Columns) -> Corpus:
+    if isinstance(documents, Corpus):
+        if column:
+            raise TokvizError("A Corpus has its own column. Give it there.")
+        return documents
+    if isinstance(documents, os.PathLike):
+        return Corpus(documents, column=column)
+    if isinstance(documents, str | bytes | Mapping) and not is_frame(documents):
+        raise TokvizError("Give documents as a list or a table, and a path as tokviz.Corpus(path).")
+    return Corpus.of(documents, column=column)
+
+
+@overload
 def profile(
-    corpus: Corpus | os.PathLike[str] | Iterable[str],
+    corpus: Documents,
     tokenizer: TokenizerLike,
     *,
+    column: Columns = ...,
+    parse_special: bool = ...,
+    executor: Executor | None = ...,
+    progress: Progress | None = ...,
+) -> Profile: ...
+@overload
+def profile(
+    corpus: Documents,
+    tokenizer: Sequence[TokenizerLike],
+    *,
+    column: Columns = ...,
+    parse_special: bool = ...,
+    executor: Executor | None = ...,
+    progress: Progress | None = ...,
+) -> Profiles: ...
+def profile(
+    corpus: Documents,
+    tokenizer: TokenizerLike | Sequence[TokenizerLike],
+    *,
+    column: Columns = None,
     parse_special: bool = False,
     executor: Executor | None = None,
     progress: Progress | None = None,
-) -> Profile:
-    """Profile a `Corpus`, a `Path`, or any iterable of documents.
+) -> Profile | Profiles:
+    """Profile a `Corpus`, a `Path`, a frame, or any iterable of texts, rows or conversations.
 
-    It runs on threads, or on `executor`. `progress` is called with the bytes of a corpus read.
+    A list of tokenizers gives a profile for each, from one reading. The work runs on threads, or
+    on `executor`, whose workers each read their own share of several files. `progress` is called
+    with the bytes read.
     """
-    if isinstance(corpus, str | Mapping):
-        raise TokvizError("Give documents as a list, and a path as tokviz.Corpus(path).")
-    corpus = Corpus(corpus) if isinstance(corpus, os.PathLike) else corpus
-    tokenizer = load(tokenizer)
-    documents = corpus.documents(progress) if isinstance(corpus, Corpus) else corpus
-    continuing: deque[list[bool]] = deque()
-
-    def noted(job: list[Part]) -> list[Part]:
-        continuing.append([part.continues for part in job])
-        return job
-
-    tallies: list[Tally] = []
-    lengths: Counter[int] = Counter()
-    length = None
-    work = partial(tally, tokenizer, parse_special)
-    for found, counts in in_order(work, map(noted, _jobs(tokenizer, documents)), executor):
-        tallies = [Tally.sum(tallies), found] if len(tallies) > _TALLIES_HELD else [*tallies, found]
-        for continues, count in zip(continuing.popleft(), counts.tolist(), strict=True):
-            if length is not None and not continues:
-                lengths[length] += 1
-            length = count + (length if continues else 0)
-    if length is None:
-        raise TokvizError("The corpus has no documents.")
-    lengths[length] += 1
-    return Profile(tokenizer, Tally.sum(tallies)._replace(lengths=lengths))
+    corpus, tokenizers = _as_corpus(corpus, column), load_all(tokenizer)
+    shards = corpus.shards(max(_JOBS, corpus.size // _JOB_BYTES)) if executor else []
+    if executor and shards:
+        found = _scan_shards(tokenizers, parse_special, shards, executor, progress)
+        corpus.report = found.reading
+    else:
+        found = _scan(tokenizers, parse_special, corpus, executor, progress)
+    profiles = Profiles(
+        Profile(one, tally, (*corpus.notes, *notes))
+        for one, tally, notes in zip(tokenizers, found.tallies, found.notes, strict=True)
+    )
+    if not (profiles[0].documents or profiles[0].chats):
+        raise TokvizError(" ".join(["The corpus has no documents.", *corpus.notes[:3]]))
+    is_one = isinstance(tokenizer, str) or not isinstance(tokenizer, Iterable)
+    return profiles[0] if is_one else profiles

@@ -1,43 +1,123 @@
-"""Uploaded text that stays with a visitor when they leave its page."""
+"""Uploaded text that stays with a visitor until they forget it."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
 
 from tokviz.app.components import widgets
 from tokviz.app.components.widgets import kept
+from tokviz.app.state.workspace import shelf
 from tokviz.readers.corpus import Corpus
+from tokviz.readers.previews import Preview, preview
+
+# More files than this are listed behind a click.
+_FILES_SHOWN = 4
 
 
-def corpus(label: str, key: str, *, has_column: bool = True) -> tuple[Corpus | None, Any]:
-    """An uploader with its reading options. Also returns a value that changes when they do."""
+def _files(key: str) -> dict[str, bytes]:
+    return shelf("uploads").get(key, {})
 
-    def keep() -> None:
-        st.session_state[f"{key} kept"] = list(st.session_state[key])
 
+def _changes(key: str) -> int:
+    return shelf("upload changes").get(key, 0)
+
+
+def _keep(key: str, files: dict[str, bytes], changed: Callable[[], None] | None) -> None:
+    shelf("uploads")[key] = files
+    shelf("upload changes")[key] = _changes(key) + 1
+    shelf(f"previews {key}").clear()
+    if changed:
+        changed()
+
+
+def _add(key: str, widget: str, changed: Callable[[], None] | None) -> None:
+    files = dict(_files(key))
+    for file in st.session_state[widget]:
+        data, name, numbers = file.getvalue(), file.name, count(2)
+        while files.get(name, data) != data:
+            name = f"({next(numbers)}) {PurePath(file.name).name}"
+        files[name] = data
+    _keep(key, files, changed)
+
+
+def _remove(key: str, name: str, changed: Callable[[], None] | None) -> None:
+    _keep(key, {other: data for other, data in _files(key).items() if other != name}, changed)
+
+
+def _columns(key: str, name: str, found: Preview) -> list[str]:
+    """The list of a table's columns, beside its first rows."""
+    with st.container(horizontal=True):
+        chosen = st.multiselect(
+            "Column with the text",
+            found.columns,
+            found.usual,
+            width=280,
+            **kept(f"{key} columns of {name} {found.columns}"),
+        )
+        widgets.table(found.rows, titled=False, height="content", row_height=26)
+    # Left as it was, a choice still gets the notes that explain it.
+    return [] if chosen == found.usual else chosen
+
+
+def corpus(
+    label: str, key: str, *, has_column: bool = True, changed: Callable[[], None] | None = None
+) -> tuple[Corpus | None, Any]:
+    """An uploader with its reading options. Also returns a value that changes when they do.
+
+    `changed` is called when a file is added or forgotten.
+    """
+    # A new key empties the uploader, so that the list below is the only one.
+    widget = f"{key} uploader {_changes(key)}"
     with widgets.fields():
-        shown = st.file_uploader(label, accept_multiple_files=True, key=key, on_change=keep)
+        add = partial(_add, key, widget, changed)
+        st.file_uploader(label, accept_multiple_files=True, key=widget, on_change=add)
         with st.popover("Reading"):
             reading: dict[str, Any] = {
                 "encoding": widgets.encoding_picker(**kept(f"{key} encoding"))
             }
+            widgets.offer_control("skip_bad_rows", "turn on Skip bad rows, under Reading")
+            reading["skip_bad_rows"] = st.toggle("Skip bad rows", **kept(f"{key} skip"))
             if has_column:
-                widgets.offer_control("column", "type it under Reading")
-                widgets.offer_control("skip_bad_rows", "turn on Skip bad rows, under Reading")
-                reading["column"] = (
-                    st.text_input("Column with the text", **kept(f"{key} column")) or None
-                )
-                reading["skip_bad_rows"] = st.toggle("Skip bad rows", **kept(f"{key} skip"))
-    files = st.session_state.get(f"{key} kept")
-    if not files:
+                typed = st.text_input("A column that isn't listed", **kept(f"{key} column"))
+                reading["column"] = typed or None
+    if not (files := _files(key)):
         return None, None
-    if not shown:
-        with widgets.row():
-            widgets.note(f"Using {', '.join(file.name for file in files)}.")
-            st.button(
-                "Forget", on_click=st.session_state.pop, args=[f"{key} kept"], type="tertiary"
-            )
-    contents: dict[str, bytes] = {}
-    for number, file in enumerate(files, 1):
-        contents[f"({number}) " * (file.name in contents) + file.name] = file.getvalue()
-    return Corpus(contents, **reading), ([file.file_id for file in files], reading)
+    whole, previews = Corpus(files, **reading), shelf(f"previews {key}")
+    setting = repr(reading)
+    for file in whole.files if has_column else ():
+        if (file.name, setting) not in previews:
+            previews[file.name, setting] = preview(whole, file)
+    tables = {name: found for name in files if (found := previews.get((name, setting)))}
+    if has_column:
+        listed = "choose it beside the file's first rows" if tables else "type it under Reading"
+        widgets.offer_control("column", listed)
+    chosen = _listing(key, tables, changed)
+    if has_column:
+        reading["column"] = {name: chosen.get(name) or reading["column"] or [] for name in tables}
+        if not tables or not any(chosen.values()):
+            reading["column"] = typed or None
+    return Corpus(files, **reading), (_changes(key), reading)
+
+
+def _listing(
+    key: str, tables: dict[str, Preview], changed: Callable[[], None] | None
+) -> dict[str, list[str]]:
+    files, chosen = _files(key), {}
+    with widgets.row():
+        more = f" and {len(files) - _FILES_SHOWN:,} more" if len(files) > _FILES_SHOWN else ""
+        widgets.note(f"Using {', '.join(list(files)[:_FILES_SHOWN])}{more}.")
+        st.button("Forget", on_click=_keep, args=(key, {}, changed), key=f"{key} forget")
+    needs_choice = any(not found.usual for found in tables.values())
+    with st.expander("Files and columns" if tables else "Files", expanded=needs_choice):
+        for name in files:
+            with widgets.row():
+                widgets.note(name)
+                remove = partial(_remove, key, name, changed)
+                st.button("Remove", on_click=remove, type="tertiary", key=f"{key} remove {name}")
+            if name in tables:
+                chosen[name] = _columns(key, name, tables[name])
+    return chosen

@@ -1,0 +1,15 @@
+"""Count a stream of text."""
+
+from collections.abc import Iterable, Sequence
+from itertools import tee, zip_longest
+
+from tokviz.core.tokenizer import Tokenizer
+
+
+def count_each(
+    pieces: Iterable[str], tokenizers: Sequence[Tokenizer], **switches: bool
+) -> list[int]:
+    """Count one text with several tokenizers in step, so that it is read once and never held."""
+    copies = tee(pieces, len(tokenizers)) if len(tokenizers) > 1 else [pieces]
+    streams = [t.count_stream(copy, **switches) for t, copy in zip(tokenizers, copies, strict=True)]
+    return [sum(counts) for counts in zip(*zip_longest(*streams, fillvalue=0), strict=True)]

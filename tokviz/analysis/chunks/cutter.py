@@ -1,0 +1,68 @@
+"""Find each next chunk of a text."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tokviz.analysis.chunks.boundaries import best_end, best_start, cluster_end
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.errors import TokvizError
+
+
+class Chunk(NamedTuple):
+    text: str
+    start: int
+    end: int
+    tokens: int
+
+
+class Cutter:
+    """The whole text's tokens say how far a chunk can go. Its own count has the last word."""
+
+    def __init__(
+        self, text: str, tokenizer: Tokenizer, limit: int, room: int, **switches: bool
+    ) -> None:
+        self._text, self._tokenizer, self._limit, self._switches = text, tokenizer, limit, switches
+        self._room = room
+        tokens = tokenizer.tokenize(text, parse_special=switches["parse_special"])
+        self._starts = np.append(tokens.starts, len(text)).astype(np.int64)
+        self._ends = np.maximum.accumulate(tokens.ends, dtype=np.int64)
+
+    def _moved(self, position: int, tokens: int) -> int:
+        index = int(self._ends.searchsorted(position, side="right")) + tokens
+        return int(self._starts[min(max(index, 0), len(self._ends))])
+
+    def _reach(self, start: int) -> int:
+        return self._moved(start, self._room)
+
+    def _chunk(self, start: int, end: int) -> Chunk:
+        text = self._text[start:end]
+        return Chunk(text, start, end, self._tokenizer.count(text, **self._switches))
+
+    def next_chunk(self, start: int, covered: int) -> Chunk:
+        """A chunk that goes beyond `covered`, and repeats the text from `start` if it has room."""
+        reach = self._reach(start)
+        while (
+            reach > covered and (end := best_end(self._text, covered, reach, self._reach)) > covered
+        ):
+            chunk = self._chunk(start, end)
+            if chunk.tokens <= self._limit:
+                return chunk
+            reach = min(end - 1, self._moved(end, self._limit - chunk.tokens))
+        if start < covered:
+            return self.next_chunk(covered, covered)
+        # One cluster, or as many of its characters as fit.
+        furthest = max(self._moved(start, 2 * self._room + 8), start + 1)
+        for end in range(min(cluster_end(self._text, start), furthest), start, -1):
+            if (chunk := self._chunk(start, end)).tokens <= self._limit:
+                return chunk
+        raise TokvizError(
+            f"The text at character {start:,} needs over {self._limit} tokens to go on without "
+            "breaking a character. Raise the budget."
+        )
+
+    def repeated_from(self, chunk: Chunk, overlap: int) -> int:
+        if not overlap:
+            return chunk.end
+        earliest = max(self._moved(chunk.end, -overlap), chunk.start + 1)
+        return best_start(self._text, earliest, chunk.end)

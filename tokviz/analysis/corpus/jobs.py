@@ -1,0 +1,133 @@
+"""Turn what is read into jobs for one tokenizer, do them, and add up what they find."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tokviz.analysis.corpus.chat_lengths import ChatBlock, learned_stretches
+from tokviz.analysis.corpus.counts import Tally, tally_of
+from tokviz.columns import Ints
+from tokviz.core.fast import parts as text_parts
+from tokviz.core.fast.parts import Batch, gather_into_batches
+from tokviz.core.fast.routes import Run
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.errors import TokvizError
+from tokviz.readers.text_columns import Conversations, Texts
+
+# A long text comes as its pieces, and then None.
+Event = Texts | Conversations | str | None
+Job = Batch | Conversations
+
+_TALLIES_HELD = 12
+# What a document costs beyond its text, so that few tiny ones are held too.
+_OVERHEAD = 20
+
+
+class Done(NamedTuple):
+    tally: Tally
+    # The tokens of each document, or part of one.
+    counts: Ints
+    # Whether the first goes on from the job before.
+    continues: bool = False
+    note: str = ""
+
+
+def jobs_of(tokenizer: Tokenizer, events: Iterator[Event]) -> Iterator[Job]:
+    """Short documents gathered together, and long ones cut apart."""
+    held: list[str] = []
+    size = 0
+    for event in events:
+        if isinstance(event, Texts):
+            held += event.texts
+            size += sum(map(len, event.texts)) + _OVERHEAD * len(event.texts)
+            if size > text_parts.PART_BYTES // 2:
+                yield from gather_into_batches(tokenizer.engine, held)
+                held, size = [], 0
+        elif isinstance(event, Conversations):
+            yield event
+        else:
+            parts = tokenizer.parts(chain([event], iter(events.__next__, None)))
+            yield from (Batch([part.text], part.continues) for part in parts)
+    yield from gather_into_batches(tokenizer.engine, held)
+
+
+class Worker:
+    """Does one tokenizer's jobs, on any thread or in another process."""
+
+    def __init__(self, tokenizer: Tokenizer, parse_special: bool) -> None:
+        self._tokenizer, self._parse_special = tokenizer, parse_special
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Worker, (self._tokenizer, self._parse_special)
+
+    @cached_property
+    def _run(self) -> Run:
+        return self._tokenizer.run(self._parse_special, spans=True)
+
+    def __call__(self, job: Job) -> Done:
+        if isinstance(job, Conversations):
+            return self._conversations(job)
+        found = self._run.tokens(job)
+        return Done(tally_of(self._tokenizer, job, found), found.counts, job.continues)
+
+    def _conversations(self, job: Conversations) -> Done:
+        from tokviz.analysis.prompts.examples import training_examples
+
+        tokenizer, rows = self._tokenizer, job.rows
+        try:
+            found = iter(training_examples([r.request for r in rows if not r.fault], tokenizer))
+        except TokvizError as error:
+            note = f"{tokenizer.name} counts only the messages' text. {error.problem}"
+            return self(Batch([row.text for row in rows]))._replace(note=note)
+        masks, ids, refusals, note = [], [np.zeros(0, np.int32)], {}, ""
+        for index, row in enumerate(rows):
+            example = TokvizError(row.fault) if row.fault else next(found)
+            if isinstance(example, TokvizError):
+                refusals[index] = example.problem
+                masks.append(np.zeros(0, bool))
+                continue
+            masks.append(example.learned)
+            if example.ids is None:
+                note = f"{tokenizer.name}'s prompt isn't published, so its counts are estimates."
+            else:
+                ids.append(example.ids)
+        counts = np.array(list(map(len, masks)), np.int64)
+        numbers, sides = np.array([row.number for row in rows]), tuple(row.side for row in rows)
+        block = ChatBlock(
+            job.source, job.unit, numbers, sides, counts, learned_stretches(masks), refusals
+        )
+        tally = Tally.of_ids(tokenizer, np.concatenate(ids))._replace(chats=(block,))
+        return Done(tally, counts[counts > 0], note=note)
+
+
+class Total:
+    """Adds up jobs, which must come in order."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tallies = [Tally.of_ids(tokenizer, np.zeros(0, np.int32))]
+        self._lengths: Counter[int] = Counter()
+        # The last document's tokens so far, if there is one: the next job may go on with it.
+        self._open: Ints = np.zeros(0, np.int64)
+        self.notes: dict[str, None] = {}
+
+    def add(self, done: Done) -> None:
+        if len(self._tallies) > _TALLIES_HELD:
+            self._tallies = [Tally.sum(self._tallies)]
+        self._tallies.append(done.tally)
+        if done.note:
+            self.notes[done.note] = None
+        if done.continues:
+            counts = np.concatenate([self._open + done.counts[0], done.counts[1:]])
+        else:
+            counts = np.concatenate([self._open, done.counts])
+        lengths, documents = np.unique(counts[:-1], return_counts=True)
+        self._lengths.update(dict(zip(lengths.tolist(), documents.tolist(), strict=True)))
+        self._open = counts[-1:]
+
+    def tally(self) -> Tally:
+        lengths = self._lengths + Counter(self._open.tolist())
+        return Tally.sum(self._tallies)._replace(lengths=lengths)

@@ -1,0 +1,177 @@
+"""Where text is kept: files, folders, pipes and uploads, compressed or not."""
+
+import io
+import os
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+from tokviz import limits
+from tokviz.errors import TokvizError, reported_as
+from tokviz.readers.text_files import PACKED, NotTextError, open_file, read_text
+
+# Called with the number of a file's bytes that have been read.
+Advance = Callable[[int], None]
+
+STANDARD_INPUT = "stdin"
+_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd"}
+
+
+def _unpacking(file: IO[bytes], compression: str) -> IO[bytes]:
+    if compression == "zstd":
+        import pyarrow as pa
+
+        return pa.CompressedInputStream(file, compression)
+    return import_module(compression).open(file)
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    name: str
+    # A path, an upload's bytes, or None for standard input.
+    place: Path | bytes | None
+    # Whether it came with others, as in a folder, so that it is left out if it isn't text.
+    optional: bool = False
+
+    @property
+    def compression(self) -> str | None:
+        return _COMPRESSIONS.get(Path(self.name).suffix.lower())
+
+    @property
+    def unpacked_name(self) -> str:
+        return self.name.rpartition(".")[0] if self.compression else self.name
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.unpacked_name).suffix.lower()
+
+    @property
+    def size(self) -> int | None:
+        """None for a pipe, which can be read only once."""
+        if isinstance(self.place, bytes):
+            return len(self.place)
+        return self.place.stat().st_size if self.place and self.place.is_file() else None
+
+    @contextmanager
+    def open(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """The file as it is stored, and as it reads once unpacked."""
+        with ExitStack() as stack:
+            if isinstance(self.place, Path):
+                file = stack.enter_context(open_file(self.place))
+            else:
+                file = sys.stdin.buffer if self.place is None else io.BytesIO(self.place)
+            yield file, _unpacking(file, self.compression) if self.compression else file
+
+    def check_unpacked(self, size: int) -> None:
+        """Only uploads have a limit. A file on disk streams at any size."""
+        if isinstance(self.place, bytes):
+            limits.check_size(f"{self.name}, unpacked,", size, limits.UNPACKED_UPLOAD_BYTES)
+
+    def text(self, encoding: str | None, advance: Advance | None = None) -> Iterator[str]:
+        """The text in pieces. An optional file that isn't text is refused before the first."""
+        if not self.optional:
+            return self._pieces(encoding, advance)
+        pieces = self._pieces(encoding, advance)
+        try:
+            opening = [] if self.suffix in PACKED else list(islice(pieces, 2))
+        except NotTextError as error:
+            raise NotTextError(error.problem) from error  # One encoding wouldn't suit them all.
+        if self.suffix in PACKED or "\0" in "".join(opening[:1])[:8000]:
+            raise NotTextError(f"{self.name} is not a text file.")
+        if len(opening) == 2 and not self.compression:
+            deque(self._pieces(encoding, None), maxlen=0)
+        return chain(opening, pieces)
+
+    def _pieces(self, encoding: str | None, advance: Advance | None) -> Iterator[str]:
+        size = 0
+        with self.open() as (stored, file):
+            pieces = read_text(file, self.unpacked_name, encoding)
+            fault = (
+                f"is not a whole {self.compression} file" if self.compression else "can't be read"
+            )
+            while True:
+                with reported_as(f"{self.name} {fault}."):
+                    piece = next(pieces, None)
+                if piece is None:
+                    return
+                size += len(piece)
+                self.check_unpacked(size)
+                if advance:
+                    advance(stored.tell() if stored.seekable() else size)
+                yield piece
+
+
+def stored_at(paths: Iterable[str | os.PathLike[str]]) -> Iterator[StoredFile]:
+    """The files that paths stand for. "-" is standard input."""
+    for path in map(Path, paths):
+        if str(path) == "-":
+            yield StoredFile(STANDARD_INPUT, None)
+        elif path.is_dir():
+            yield from (StoredFile(str(file), file.absolute(), True) for file in walk(path))
+        elif path.exists():
+            yield StoredFile(str(path), path.absolute())
+        else:
+            raise TokvizError(f"There is no file or folder at {path}.")
+
+
+def plain_texts(
+    paths: Iterable[Path], encoding: str | None, note: Callable[[str], None]
+) -> Iterator[tuple[str, Iterator[str]]]:
+    """Each file's name and text, tables as they are written. `note` hears of those left out."""
+    for file in stored_at(paths):
+        try:
+            if file.optional and file.compression:
+                raise NotTextError(f"{file.name} is compressed.")
+            pieces = file.text(encoding)
+        except NotTextError as error:
+            note(f"Skipped: {error.problem}")
+        else:
+            yield file.name, pieces
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """The files under `folder` that its repository's .gitignore files don't exclude, in order."""
+    from pathspec import GitIgnoreSpec
+
+    Rules = list[tuple[Path, GitIgnoreSpec]]
+
+    def rules_of(places: Iterable[Path]) -> Rules:
+        files = filter(Path.is_file, (place / ".gitignore" for place in places))
+        return [
+            (
+                file.parent,
+                GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "replace").splitlines()),
+            )
+            for file in files
+        ]
+
+    def is_ignored(path: Path, rules: Rules) -> bool:
+        for place, spec in reversed(rules):  # The nearest file has the last word.
+            relative = path.relative_to(place).as_posix() + ("/" if path.is_dir() else "")
+            if (verdict := spec.check_file(relative).include) is not None:
+                return verdict
+        return path.name == ".git"
+
+    def visit(place: Path, rules: Rules) -> Iterator[Path]:
+        if not os.access(place, os.R_OK | os.X_OK):
+            raise TokvizError(f"Can't read {place}: permission denied.")
+        rules = rules + rules_of([place])
+        for path in sorted(place.iterdir()):
+            if is_ignored(path, rules):
+                continue
+            if path.is_file():
+                yield folder / path.relative_to(top)
+            elif path.is_dir() and not path.is_symlink():
+                yield from visit(path, rules)
+
+    top = folder.resolve()
+    root = next((place for place in (top, *top.parents) if (place / ".git").exists()), top)
+    inherited = rules_of(place for place in reversed(top.parents) if place.is_relative_to(root))
+    # A folder that was asked for by name is read even if its repository ignores it.
+    return visit(top, [] if is_ignored(top, inherited) else inherited)

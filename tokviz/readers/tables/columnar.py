@@ -1,0 +1,150 @@
+"""Parquet files, and tables in memory: pandas, Polars, Arrow, `datasets` and plain lists."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from tokviz.errors import TokvizError, reported_as
+from tokviz.readers.storage import Advance, StoredFile
+from tokviz.readers.tables.table import Batch, Table, in_batches, table_of_items
+
+# Small, since a row can be a book or hold an image.
+_PARQUET_ROWS = 128
+_MEMORY_ROWS = 4096
+_MAY_HOLD_TEXT = re.compile("string|binary|list|struct|map|json|null")
+
+Columns = dict[str, list[Any]]
+
+
+def _table(
+    name: str, first: Columns, read_columns: Callable[[list[str]], Iterable[Columns]]
+) -> Table:
+    def read(keys: list[str]) -> Iterator[Batch]:
+        done = 0
+        for values in read_columns(keys):
+            size = len(values[keys[0]])
+            yield Batch(range(done + 1, done + size + 1), values)
+            done += size
+
+    sample = [dict(zip(first, row, strict=True)) for row in zip(*first.values(), strict=True)]
+    return Table(name, "row", sample, read)
+
+
+def _maps_as_objects(column: Any) -> list[Any]:
+    values = column.to_pylist()
+    if str(column.type).startswith("map"):
+        return [None if pairs is None else dict(pairs) for pairs in values]
+    return values
+
+
+def _from_arrow(batch: Any, keys: Iterable[str] | None = None) -> Columns:
+    if keys is None:
+        keys = [field.name for field in batch.schema if _MAY_HOLD_TEXT.search(str(field.type))]
+    return {key: _maps_as_objects(batch.column(key)) for key in keys}
+
+
+def parquet_table(file: StoredFile, advance: Advance | None) -> Table:
+    import pyarrow.parquet as pq
+
+    def read(keys: list[str] | None) -> Iterator[Columns]:
+        size = 0
+        with (
+            file.open() as (stored, opened),
+            reported_as(f"{file.name} is not a whole Parquet file."),
+        ):
+            table = pq.ParquetFile(opened, buffer_size=1 << 20, pre_buffer=False)
+            for batch in table.iter_batches(batch_size=_PARQUET_ROWS, columns=keys):
+                size += batch.nbytes
+                file.check_unpacked(size)
+                if advance and keys:
+                    advance(stored.tell())
+                yield _from_arrow(batch, keys)
+
+    return _table(file.name, next(read(None), {}), read)
+
+
+def _plain(value: Any) -> Any:
+    """pandas holds a nested list as an array, and marks a missing value in several ways."""
+    if isinstance(value, np.ndarray | list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {key: _plain(inner) for key, inner in value.items()}
+    is_nan = isinstance(value, float) and value != value
+    return None if is_nan or type(value).__name__ in ("NAType", "NaTType") else value
+
+
+def _plain_list(values: list[Any]) -> list[Any]:
+    return values if set(map(type, values)) <= {str} else list(map(_plain, values))
+
+
+def _pandas_table(name: str, frame: Any) -> Table:
+    places = {str(label): at for at, label in enumerate(frame.columns)}
+    if len(places) < len(frame.columns):
+        raise TokvizError(f"{name} has two columns of one name. Rename one.")
+
+    def read(keys: list[str], rows: int = _MEMORY_ROWS) -> Iterator[Columns]:
+        for start in range(0, len(frame), rows):
+            yield {
+                k: _plain_list(frame.iloc[start : start + rows, places[k]].tolist()) for k in keys
+            }
+
+    return _table(name, next(read(list(places), _PARQUET_ROWS), {}), read)
+
+
+def _arrow_table(name: str, batches: Iterator[Any]) -> Table:
+    first = next(batches, None)
+    if first is None:
+        return _table(name, {}, lambda keys: ())
+    return _table(
+        name,
+        _from_arrow(first.slice(0, _PARQUET_ROWS)),
+        lambda keys: (_from_arrow(batch, keys) for batch in chain([first], batches)),
+    )
+
+
+def is_frame(value: object) -> bool:
+    """Whether this has named columns, or is a `datasets` dictionary of such tables."""
+    return any(hasattr(type(value), name) for name in ("columns", "column_names", "with_format"))
+
+
+def tables_in_memory(rows: Any) -> list[Table]:
+    """`rows` is a frame, or any iterable of texts, objects or lists of messages."""
+    name = f"the {type(rows).__name__}"
+    if isinstance(rows, Mapping):
+        return [_in_memory(f"the split {split!r}", table) for split, table in rows.items()]
+    return [_in_memory(name, rows)]
+
+
+def _in_memory(name: str, rows: Any) -> Table:
+    if hasattr(type(rows), "with_format"):
+        return _arrow_table(name, iter(rows.with_format("arrow").iter(_MEMORY_ROWS)))
+    if is_frame(rows):
+        if hasattr(rows, "iloc"):
+            return _pandas_table(name, rows)
+        import pyarrow as pa
+
+        with reported_as(f"{name} can't be read as an Arrow table."):
+            return _arrow_table(name, iter(pa.table(rows).to_batches(_MEMORY_ROWS)))
+    for method in ("to_pylist", "to_list", "tolist"):
+        if hasattr(rows, method):
+            rows = getattr(rows, method)()
+            break
+    if isinstance(rows, list | tuple):
+        batches = (
+            (
+                range(at + 1, len(rows) + 1)[:_MEMORY_ROWS],
+                _plain_list([*rows[at : at + _MEMORY_ROWS]]),
+            )
+            for at in range(0, len(rows), _MEMORY_ROWS)
+        )
+        return table_of_items(name, "item", batches)
+    if not isinstance(rows, Iterable):
+        raise TokvizError(f"Give documents as a list or a table, not as {name}.")
+    sized = (
+        (n, _plain(row), len(row) if isinstance(row, str) else 1000)
+        for n, row in enumerate(rows, 1)
+    )
+    return table_of_items(name, "item", in_batches(sized))

@@ -1,0 +1,108 @@
+"""Open a file as tables or as one text, by its name."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, tee
+
+from tokviz.errors import TokvizError
+from tokviz.readers.chat_rows import shapes_of
+from tokviz.readers.notes import Notes
+from tokviz.readers.storage import Advance, StoredFile
+from tokviz.readers.tables.columnar import parquet_table
+from tokviz.readers.tables.delimited import delimited_table
+from tokviz.readers.tables.json_records import (
+    json_document,
+    json_lines_table,
+    peek_at_lines,
+    tables_in,
+)
+from tokviz.readers.tables.table import Table
+from tokviz.readers.tables.workbooks import sheets_of
+
+_SEPARATORS = {".csv": ",;\t|", ".tsv": "\t"}
+_JSON_LINES = (".jsonl", ".ndjson")
+
+
+def _has_documents(table: Table, named: Sequence[str]) -> bool:
+    if any(map(table.route, named)):
+        return True
+    return "text" in table.text_columns or next(shapes_of(table), None) is not None
+
+
+def _wanted(tables: list[Table], named: Sequence[str], notes: Notes) -> list[Table]:
+    """Of a file's sheets or lists, those with the documents, or else those like the first."""
+    kept = (
+        [table for table in tables if any(map(table.route, named))]
+        or [table for table in tables if _has_documents(table, named)]
+        or [table for table in tables if table.keys == tables[0].keys]
+    )
+    for table in tables:
+        if table not in kept:
+            notes.add(f"Skipped {table.name}, which has other columns.")
+    return kept
+
+
+def _json_tables(name: str, pieces: Iterator[str], named: Sequence[str]) -> list[Table]:
+    def is_row(table: Table) -> bool:
+        fields = table.sample[0]
+        return any(isinstance(fields.get(key), str) for key in (*named, "text")) or any(
+            shapes_of(table)
+        )
+
+    return tables_in(name, json_document(name, pieces), is_row)
+
+
+def _perhaps_json(
+    name: str, pieces: Iterator[str], named: Sequence[str], notes: Notes
+) -> list[Table] | Iterator[str]:
+    """A dataset, unless it is settings in a folder of code, or text that starts with a bracket."""
+    is_lines, pieces = peek_at_lines(name, pieces, expected=False)
+    if is_lines:
+        return [json_lines_table(name, pieces, notes)]
+    pieces, trial = tee(pieces)
+    try:
+        tables = _json_tables(name, trial, named)
+    except TokvizError:
+        tables = []
+    if any(_has_documents(table, named) for table in tables):
+        return _wanted(tables, named, notes)
+    notes.count("JSON files with no text column, which count as they are written", name)
+    return pieces
+
+
+def open_content(
+    file: StoredFile,
+    named: Sequence[str],
+    encoding: str | None,
+    notes: Notes,
+    advance: Advance | None = None,
+) -> list[Table] | Iterator[str]:
+    """`named` are the columns that were asked for, which also tell a header from a title."""
+    name, suffix = file.name, file.suffix
+    if suffix == ".parquet":
+        return [parquet_table(file, advance)]
+    if suffix in (".xlsx", ".xlsm"):
+        return _wanted(sheets_of(file, named, notes), named, notes)
+    pieces = file.text(encoding, advance)
+    if suffix in _SEPARATORS:
+        return [delimited_table(name, pieces, _SEPARATORS[suffix], named, notes)]
+    is_among_code = file.optional and not file.compression and not isinstance(file.place, bytes)
+    if suffix in _JSON_LINES or (suffix == ".json" and not is_among_code):
+        is_lines, pieces = peek_at_lines(name, pieces, expected=suffix in _JSON_LINES)
+        if is_lines:
+            return [json_lines_table(name, pieces, notes)]
+        return _wanted(_json_tables(name, pieces, named), named, notes)
+    if suffix == ".json":
+        return _perhaps_json(name, pieces, named, notes)
+    if file.size is not None:
+        if named and not file.optional:
+            notes.add(f"{name} is not named as a table, so it is one document.")
+        return pieces
+    # A pipe has no name to go by.
+    opening = next(pieces, "")
+    pieces = chain([opening], pieces)
+    if opening.lstrip().startswith(("{", "[")):
+        return _perhaps_json(name, pieces, named, notes)
+    if named:
+        return [delimited_table(name, pieces, _SEPARATORS[".csv"], named, notes)]
+    notes.add(f"{name} is one document. A CSV table in a pipe needs its column named.")
+    return pieces

@@ -1,0 +1,120 @@
+"""JSON Lines, and JSON documents that hold rows."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from tokviz import limits
+from tokviz.errors import TokvizError
+from tokviz.readers.notes import Notes
+from tokviz.readers.tables.table import SAMPLE_ROWS, Table, in_batches, table_of_items
+from tokviz.readers.text_files import join_within, lines_of
+
+_CONTENT = re.compile(r"\S")
+_DEEPEST_WRAPPER = 3
+
+
+def _parses(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line), dict | list)
+    except (ValueError, RecursionError):
+        return False
+
+
+def peek_at_lines(name: str, pieces: Iterator[str], expected: bool) -> tuple[bool, Iterator[str]]:
+    """Whether a text is JSON Lines, as its name may make `expected`, and the text again."""
+    held: list[str] = []
+
+    def holding() -> Iterator[str]:
+        for piece in pieces:
+            held.append(piece)
+            yield piece
+
+    opening = next(holding(), "")
+    if opening.lstrip().startswith("["):
+        lines: Iterable[str] = opening.split("\n")  # An array's one line may be very long.
+    else:
+        lines = lines_of(chain([opening], holding()), name)
+    first, second = islice(chain(filter(None, map(str.strip, lines)), ["", ""]), 2)
+    if _parses(first):
+        is_lines = bool(second) or (expected and first.startswith("{"))
+    else:
+        is_lines = expected and first != "{" and not first.startswith("[")
+    return is_lines, chain(held, pieces)
+
+
+def json_lines_table(name: str, pieces: Iterable[str], notes: Notes) -> Table:
+    def rows() -> Iterator[tuple[int, Any, int]]:
+        for number, line in enumerate(lines_of(pieces, name), 1):
+            try:
+                if not line.isspace():
+                    yield number, json.loads(line), len(line)
+            except (ValueError, RecursionError) as error:
+                fault = getattr(error, "msg", error)
+                notes.reject(f"{name}, line {number:,}, is not one JSON object: {fault}.")
+
+    return table_of_items(name, "line", in_batches(rows()))
+
+
+def json_document(name: str, pieces: Iterable[str]) -> Any:
+    """The one value of a JSON file. Several in a row, as jq writes them, become a list."""
+    source = join_within(
+        pieces, f"{name}, as one JSON document,", limits.JSON_ARRAY_BYTES, "Save it as JSON Lines."
+    )
+    values, end, decoder = [], 0, json.JSONDecoder()
+    try:
+        while start := _CONTENT.search(source, end):
+            value, end = decoder.raw_decode(source, start.start())
+            values.append(value)
+    except (ValueError, RecursionError) as error:
+        raise TokvizError(f"{name} is not valid JSON: {error}.") from error
+    return values[0] if len(values) == 1 else values
+
+
+def _by_columns(document: dict[str, Any]) -> list[dict[str, Any]] | None:
+    """The rows of {"text": [...], "label": [...]}, or of what pandas' to_json writes by default."""
+    columns = []
+    for value in document.values():
+        is_indexed = isinstance(value, dict) and all(map(str.isdigit, value))
+        column = list(value.values()) if is_indexed else value
+        if not isinstance(column, list) or (not is_indexed and dict in map(type, column)):
+            return None
+        columns.append(column)
+    if len(set(map(len, columns))) != 1:
+        return None
+    return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _lists_in(document: dict[str, Any], depth: int = 1) -> Iterator[tuple[str, list[Any]]]:
+    for key, value in document.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict | list):
+            yield key, value
+        elif isinstance(value, dict) and depth < _DEEPEST_WRAPPER:
+            yield from ((f"{key}.{inner}", rows) for inner, rows in _lists_in(value, depth + 1))
+
+
+def tables_in(name: str, document: Any, is_row: Callable[[Table], bool]) -> list[Table]:
+    """An array is a table. So is each array of objects that an object wraps, unless it `is_row`."""
+
+    def table(items: list[Any], part: str = "") -> Table:
+        batches = (
+            (range(start + 1, len(items) + 1)[:SAMPLE_ROWS], items[start : start + SAMPLE_ROWS])
+            for start in range(0, len(items), SAMPLE_ROWS)
+        )
+        return table_of_items(f"{name}, {part!r}" if part else name, "item", batches, part)
+
+    if not isinstance(document, dict):
+        return [table(document if isinstance(document, list) else [document])]
+    if rows := _by_columns(document):
+        return [table(rows)]
+    if is_row(whole := table([document])):
+        return [whole]
+    values = list(document.values())
+    if len(values) > 1 and all(
+        isinstance(v, dict) and v.keys() == values[0].keys() for v in values
+    ):
+        return [table(values)]  # Rows by their IDs.
+    wrapped = sorted(_lists_in(document), key=lambda found: -len(found[1]))
+    return [table(rows, key) for key, rows in wrapped] or [whole]

@@ -1,0 +1,159 @@
+"""Choose the columns of a table that hold its text, and read them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from tokviz.errors import Remedy, TokvizError
+from tokviz.readers.chat_rows import Conversation, Shape, shape_named, shapes_of
+from tokviz.readers.notes import Notes
+from tokviz.readers.tables.table import ABSENT, Batch, Route, Table, text_at
+from tokviz.readers.text_files import NotTextError
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_MOST_LISTED = 20
+_HALF_CHARACTERS = "Rows with half of a character, such as a cut emoji, read as U+FFFD"
+
+
+class Texts(NamedTuple):
+    """Some whole documents of one source."""
+
+    source: str
+    # What the rows' numbers count. A text file has neither.
+    unit: str
+    numbers: Sequence[int]
+    texts: list[str]
+
+
+class Conversations(NamedTuple):
+    source: str
+    unit: str
+    rows: list[Conversation]
+
+
+def listed(columns: Sequence[str]) -> str:
+    more = f" and {len(columns) - _MOST_LISTED:,} more" if len(columns) > _MOST_LISTED else ""
+    return ", ".join(map(repr, columns[:_MOST_LISTED])) + more
+
+
+def usual_columns(table: Table) -> list[str]:
+    """The columns that are read unless others are named. Empty if that would be a guess."""
+    if "text" in table.keys and "text" in (*table.text_columns, *table.not_text):
+        return ["text"]
+    if shape := next(shapes_of(table), None):
+        return shape.columns
+    if table.keys == ["text"] and not table.text_columns:
+        return ["text"]
+    return table.text_columns if len(table.text_columns) == 1 else []
+
+
+def choose_columns(table: Table, named: Sequence[str], notes: Notes, *, alone: bool) -> list[str]:
+    """A table that is `alone` must have every named column. Among others, it needs only one."""
+    present = [column for column in named if table.route(column)]
+    if present and (len(present) == len(named) or not alone):
+        return present
+    usual = usual_columns(table)
+    if not usual and not table.text_columns:
+        raise NotTextError(f"{table.name} has no column with text in it.")
+    choices = listed(table.text_columns)
+    if named and (alone or not (usual == ["text"] or shape_named(table, usual))):
+        lacking = next(column for column in named if column not in present)
+        problem = f"{table.name} has no text column {lacking!r}. It has: {choices}."
+        also = Remedy("To name its column too", "column", table.text_columns[0])
+        raise TokvizError(problem, None if alone else also)
+    if not usual:
+        raise TokvizError(
+            f"Which column of {table.name} is the text? It has {choices}.",
+            Remedy("To name one", "column", _longest(table)),
+        )
+    if (named or usual != ["text"]) and not shape_named(table, usual):
+        notes.add(f"{table.name}: reading the column {usual[0]!r}.")
+    if usual == ["text"] and (shape := next(shapes_of(table), None)):
+        notes.add(
+            f"{table.name}: reading the column 'text', and not the {shape.title} under "
+            f"{listed(shape.columns)}."
+        )
+    return usual
+
+
+def sample_of(table: Table, column: str, rows: int) -> list[str]:
+    found = (text_at(row, table.route(column) or ()) for row in table.sample[:rows])
+    return [text if isinstance(text, str) else "" for text in found]
+
+
+def _longest(table: Table) -> str:
+    return max(table.text_columns, key=lambda column: len("".join(sample_of(table, column, 50))))
+
+
+def mended(value: Any) -> Any:
+    """Any JSON value, with U+FFFD for each half of a character."""
+    if isinstance(value, str):
+        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, list):
+        return list(map(mended, value))
+    if isinstance(value, dict):
+        return {key: mended(inner) for key, inner in value.items()}
+    return value
+
+
+def _are_whole(texts: list[str]) -> bool:
+    try:
+        return all(map(str.isascii, texts)) or bool("".join(texts).encode())
+    except UnicodeEncodeError:
+        return False
+
+
+def cells_of(batch: Batch, route: Route) -> list[Any]:
+    """For each row, a text, None or ABSENT."""
+    values = batch.values[route[0]]
+    if len(route) == 1 and set(map(type, values)) == {str}:
+        return values
+    return [text_at(value, route[1:]) for value in values]
+
+
+def _texts(table: Table, batch: Batch, routes: dict[str, Route], notes: Notes) -> Texts:
+    columns = [cells_of(batch, route) for route in routes.values()]
+    numbers, texts = batch.numbers, columns[0]
+    if len(columns) > 1 or set(map(type, texts)) != {str}:
+        numbers, texts = [], []
+        for number, *cells in zip(batch.numbers, *columns, strict=True):
+            if found := [cell for cell in cells if isinstance(cell, str)]:
+                numbers.append(number)
+                texts.append("\n".join(filter(None, found)))
+            elif ABSENT in cells:
+                notes.reject(f"{table.place(number)}, has no text under {listed([*routes])}.")
+            else:
+                notes.count("Rows with a missing value, left out", table.place(number))
+    if empty := texts.count(""):
+        first = table.place(numbers[texts.index("")])
+        notes.count("Rows with an empty text, which count as documents", first, empty)
+    if not _are_whole(texts):
+        for number, text in zip(numbers, texts, strict=True):
+            if _SURROGATE.search(text):
+                notes.count(_HALF_CHARACTERS, table.place(number))
+        texts = mended(texts)
+    return Texts(table.name, table.unit, numbers, texts)
+
+
+def _conversations(table: Table, batch: Batch, shape: Shape, notes: Notes) -> Conversations:
+    found: list[Conversation] = []
+    for number, *values in zip(batch.numbers, *batch.values.values(), strict=True):
+        row = dict(zip(batch.values, values, strict=True))
+        if (whole := mended(row)) != row:
+            notes.count(_HALF_CHARACTERS, table.place(number))
+        found += shape.conversations(number, whole)
+    return Conversations(table.name, table.unit, found)
+
+
+def read_columns(table: Table, columns: list[str], notes: Notes) -> Iterator[Texts | Conversations]:
+    """Columns that make up conversations are read as those. Others are joined, a line each."""
+    if shape := shape_named(table, columns):
+        notes.add(f"Reading {shape.title}, from {listed(shape.columns)}.")
+        for batch in table.read(shape.keys(table)):
+            yield _conversations(table, batch, shape, notes)
+        return
+    if len(columns) > 1:
+        notes.add(f"In each row, {listed(columns)} are joined by a line feed into one document.")
+    routes = {column: table.route(column) or (column,) for column in columns}
+    for batch in table.read(list(dict.fromkeys(route[0] for route in routes.values()))):
+        yield _texts(table, batch, routes, notes)
