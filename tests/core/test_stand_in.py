@@ -1,5 +1,7 @@
 """The faster engine gives the publisher's IDs on all that it is trusted with."""
 
+import multiprocessing
+import os
 import random
 from itertools import product
 from unittest import mock
@@ -37,7 +39,8 @@ def test_published_vocabularies(name):
     texts = [random_text(rng, [specials[0], specials[-1]]) for _ in range(1000)]
     # An entry that no merge reaches shows only when it is a whole word.
     entries = [s.decode(errors="ignore") for s in tokenizer.vocabulary.spellings.to_list()[-9000:]]
-    texts += [*AWKWARD, *entries, "a\x04b", "x" * 5000, *map(long_text, ("prose", "multilingual"))]
+    dna = "".join(rng.choices("ACGT", k=20_000))
+    texts += [*AWKWARD, *entries, "a\x04b", dna, *map(long_text, ("prose", "multilingual"))]
     found = tokenizer.encode_rows(texts, parse_special=parses, spans=True)
     assert [found[index].tolist() for index in range(len(texts))] == list(map(encode, texts))
     for index in [*range(100), -2, -1]:
@@ -164,3 +167,17 @@ def test_it_is_loaded_only_for_much_text_and_is_not_needed():
         tokenizer = with_stand_in(engine)
     assert tokenizer.usage.stand_in is None
     assert tokenizer.count("ab " * 50_000) == 100_000
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_it_still_works_in_a_forked_worker():
+    tokenizer = with_stand_in(byte_level([("a", "b")]))
+    assert tokenizer.count("ab " * 50_000) == 100_000
+    context = multiprocessing.get_context("fork")
+    counts = context.Queue()
+    worker = context.Process(
+        target=lambda: counts.put(tokenizer.count("ab " * 60_000)), daemon=True
+    )
+    worker.start()
+    assert counts.get(timeout=30) == 120_000

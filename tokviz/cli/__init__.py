@@ -133,6 +133,8 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator holds on to what it frees.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Each of its threads keeps words of its own, and two already outrun the reading of a file.
+    os.environ.setdefault("FASTOKENS_BPE_THREADS", "2")
     gc.set_threshold(50_000)  # Start-up makes many objects and no garbage.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self, overload
 
 import numpy as np
@@ -13,6 +14,7 @@ from tokviz import limits
 from tokviz.columns import Ints, offsets_of
 from tokviz.core import containers
 from tokviz.core.containers import Texts
+from tokviz.core.fast import routes
 from tokviz.core.fast.flat import Flat
 from tokviz.core.fast.parts import (
     Batch,
@@ -21,6 +23,7 @@ from tokviz.core.fast.parts import (
     cut_into_parts,
     gather_into_batches,
     in_order,
+    size_of,
 )
 from tokviz.core.fast.routes import Run, Usage
 from tokviz.core.rows import Rows
@@ -89,7 +92,7 @@ class Encoder:
             rows = self.encode_rows(text, add_special=add_special, parse_special=parse_special)
             return containers.ids_like(text, rows.ids, rows.counts, rows.missing)
         prefix, suffix = self._added(add_special)
-        parts = in_order(self.run(parse_special).tokens, self._batches_of([text], len(text)))
+        parts = in_order(self.run(parse_special).tokens, self._batches_of(text))
         return np.concatenate([prefix, *(part.ids for part in parts), suffix], dtype=np.int32)
 
     def encode_rows(
@@ -116,7 +119,7 @@ class Encoder:
         """The IDs of one text that arrives in `pieces`, cut anywhere, a part at a time."""
         prefix, suffix = self._added(add_special)
         yield prefix
-        for part in in_order(self.run(parse_special).tokens, self._batches_of(pieces)):
+        for part in in_order(self.run(parse_special).tokens, self._streamed(pieces)):
             yield part.ids
         yield suffix
 
@@ -136,7 +139,7 @@ class Encoder:
         """
         added, run = sum(map(len, self._added(add_special))), self.run(parse_special)
         if isinstance(text, str):
-            parts = in_order(run.counts, self._batches_of([text], len(text)))
+            parts = in_order(run.counts, self._batches_of(text))
             return added + sum(int(counts[0]) for counts in parts)
         strings, missing = containers.unpack(text)
         batches, firsts = self._gathered(strings)
@@ -148,7 +151,7 @@ class Encoder:
     ) -> Iterator[int]:
         """Counts that add up to that of one text, which arrives in `pieces`, cut anywhere."""
         yield sum(map(len, self._added(add_special)))
-        for counts in in_order(self.run(parse_special).counts, self._batches_of(pieces)):
+        for counts in in_order(self.run(parse_special).counts, self._streamed(pieces)):
             yield int(counts[0])
 
     def decode(self, ids: ArrayLike) -> str:
@@ -180,11 +183,19 @@ class Encoder:
         """Encodes batches of up to a part's size, and remembers their words until it is dropped."""
         return Run(self.usage, self.engine_errors, parse_special, spans)
 
-    def _batches_of(self, pieces: Iterable[str], characters: int = 0) -> Iterator[Batch]:
-        """The parts of one text, whose length may be known."""
-        if characters:
-            self.usage.expect(characters)
-        return (Batch([part.text], part.continues) for part in self.parts(pieces))
+    def _batches_of(self, text: str) -> Iterator[Batch]:
+        self.usage.expect(len(text))
+        return (Batch([part.text], part.continues) for part in self.parts([text]))
+
+    def _streamed(self, pieces: Iterable[str]) -> Iterator[Batch]:
+        """The parts of a text of unknown length. The first few tell whether it is a long one."""
+        parts, opening, size = self.parts(pieces), [], 0
+        if not self.engine.is_quick:
+            while size < routes.BEFORE_STAND_IN and (part := next(parts, None)):
+                opening.append(part)
+                size += size_of(part.text)
+            self.usage.expect(size)
+        return (Batch([part.text], part.continues) for part in chain(opening, parts))
 
     def _gathered(self, texts: list[str]) -> tuple[list[Batch], Ints]:
         """Texts in batches, and where each starts among theirs, since a long one is cut."""

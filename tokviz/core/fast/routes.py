@@ -42,23 +42,28 @@ class Usage:
         self._lock = threading.Lock()
 
     def expect(self, characters: int) -> None:
-        """Start on the stand-in if this much more text calls for it. Work goes on meanwhile."""
-        with self._lock:
-            if self._loader is None and self.characters + characters >= BEFORE_STAND_IN:
-                self._loader = threading.Thread(target=self._load, daemon=True)
-                self._loader.start()
+        """Say how much text a call is about to bring, so that the stand-in can be loaded for it."""
+        if characters >= BEFORE_STAND_IN and not self.engine.is_quick:
+            self.wait()  # The engine would get little done meanwhile, and double the memory used.
+        elif self.characters + characters >= BEFORE_STAND_IN:
+            self._start_loading()
 
     def add(self, characters: int) -> None:
         """Count a batch that is about to be encoded."""
         self.characters += characters
-        if not self.engine.is_quick or self.characters >= BEFORE_STAND_IN_MIDWAY:
-            self.expect(0)
+        if self.characters >= (BEFORE_STAND_IN_MIDWAY if self.engine.is_quick else BEFORE_STAND_IN):
+            self._start_loading()
 
     def wait(self) -> None:
         """Load the stand-in now, if this engine can have one."""
-        self.expect(BEFORE_STAND_IN)
-        if self._loader:
-            self._loader.join()
+        self._start_loading().join()
+
+    def _start_loading(self) -> threading.Thread:
+        with self._lock:
+            if self._loader is None:
+                self._loader = threading.Thread(target=self._load, daemon=True)
+                self._loader.start()
+            return self._loader
 
     def _load(self) -> None:
         # Whatever stops it, the engine itself still gives the right IDs.

@@ -29,8 +29,9 @@ def _judge(character: str) -> int:
 
 
 def _beyond_ascii(texts: list[str]) -> Ints:
-    values = np.frombuffer(b"".join(map(str.encode, filterfalse(str.isascii, texts))), np.uint8)
-    points = code_points(values[values >= 0x80].tobytes().decode())
+    # UTF-16 is nearly how Python stores such text already, so this is little more than a copy.
+    units = np.frombuffer("".join(filterfalse(str.isascii, texts)).encode("utf-16-le"), "<u2")
+    points = code_points(units[units >= 0x80].tobytes().decode("utf-16-le"))
     for point in np.unique(points[_CHARACTERS[points] == _UNSEEN]).tolist():
         # With its neighbours, so that the table doesn't tell which characters a text had.
         first = point & ~0x7F

@@ -1,6 +1,8 @@
 """Encode with fastokens, and hold it to the publisher's engine."""
 
+import os
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,6 +10,9 @@ from tokviz.columns import Ints, offsets_of
 from tokviz.engines.base import Engine
 from tokviz.engines.stand_in.characters import with_doubtful_characters
 from tokviz.engines.stand_in.recipes import Recipe
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 _SAMPLES = 2
 _SAMPLE_CHARACTERS = 300
@@ -20,6 +25,7 @@ class Disagreement(Exception):
 class StandIn:
     def __init__(self, engine: Engine, recipe: Recipe) -> None:
         self._engine, self._recipe = engine, recipe
+        self._callers: dict[int, Executor] = {}
         probes = ["Two  words, 1234 and\n\n  Ünïcode's 文字\t ", *recipe.probes, *engine.specials]
         self._check(probes, parse_special=True)
 
@@ -40,10 +46,17 @@ class StandIn:
         self._check([text[:_SAMPLE_CHARACTERS] for text in filled], parse_special)
         return self._encode(texts, parse_special)
 
+    def _caller(self) -> "Executor":
+        """fastokens keeps up to 100 MB of words for each thread that calls it, so only one does."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        # A forked process doesn't inherit the thread.
+        return self._callers.setdefault(os.getpid(), ThreadPoolExecutor(1))
+
     def _encode(self, texts: list[str], parse_special: bool) -> tuple[Ints, Ints]:
-        flat, bounds = self._recipe.tokenizer.encode_batch_flat(
-            texts, split_special_tokens=not parse_special
-        )
+        encode = self._recipe.tokenizer.encode_batch_flat
+        job = self._caller().submit(encode, texts, split_special_tokens=not parse_special)
+        flat, bounds = job.result()
         ids = np.frombuffer(flat, "<i4")
         if self._recipe.ids is not None:
             ids = self._recipe.ids.take(ids)
