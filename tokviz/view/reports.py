@@ -30,6 +30,7 @@ STYLES = """<style>
   background: color-mix(in srgb, var(--tone) 24%, transparent); }
 .tv-lines { display: grid; grid-template-columns: fit-content(42%) 1fr; gap: 4px 12px;
   align-items: baseline; margin: 4px 0; }
+.tv-label { white-space: pre-wrap; }
 .tv-tokens { display: flex; flex-wrap: wrap; gap: 2px; min-width: 0; }
 .tv-token { display: inline-flex; flex-direction: column; align-items: center; padding: 0 5px;
   border-radius: 4px; background: #5570e026; }
@@ -79,7 +80,7 @@ def _evidence(lines: Iterable[Evidence]) -> str:
         tokens = list(map(_token, line.ids[:_SHOWN_TOKENS], line.spellings)) or ["no tokens"]
         if len(line.ids) > _SHOWN_TOKENS:
             tokens.append("…")
-        cells += [_tag("tv-muted", _text(line.label)), _tag("tv-tokens", *tokens)]
+        cells += [_tag("tv-muted tv-label", _text(line.label)), _tag("tv-tokens", *tokens)]
     return _tag("tv-lines", *cells)
 
 

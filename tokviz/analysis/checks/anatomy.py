@@ -13,6 +13,7 @@ from tokviz.engines.base import Engine, Kind
 from tokviz.engines.huggingface.engine import HuggingFaceEngine
 from tokviz.engines.huggingface.entries import merges
 from tokviz.engines.huggingface.pipeline import steps
+from tokviz.engines.patterns import PATTERNS
 from tokviz.engines.sentencepiece.engine import SentencePieceEngine
 from tokviz.engines.tiktoken.engine import TiktokenEngine
 
@@ -76,7 +77,7 @@ def stages_of(tokenizer: Tokenizer) -> dict[str, str]:
     elif isinstance(engine, SentencePieceEngine):
         stages = _of_sentencepiece(engine)
     elif isinstance(engine, TiktokenEngine):
-        stages = {"normalizer": "none", "pre-tokenizer": engine.pattern, "model": "BPE"}
+        stages = {"normalizer": "none", "pre-tokenizer": _by_pattern(engine.pattern)}
     else:
         stages = {"model": engine.algorithm}
     return stages | {"post-processor": _layout(tokenizer)}
@@ -101,12 +102,30 @@ def _stage(stage: Any) -> str:
     return ", ".join(described) or "none"
 
 
+def _by_pattern(pattern: str) -> str:
+    name = next((name for name, known in PATTERNS.items() if known == pattern), None)
+    return f"bytes, split by {name}'s pattern" if name else f"bytes, split by {pattern}"
+
+
+def _splitting(stage: Any) -> str:
+    """The two usual ways to split bytes by a pattern read as they do for a rank file."""
+    match steps(stage):
+        case [{"type": "ByteLevel", "use_regex": True, "add_prefix_space": False}]:
+            return _by_pattern(PATTERNS["r50k_base"])
+        case [
+            {"type": "Split", "behavior": "Isolated", "invert": False, "pattern": {"Regex": regex}},
+            {"type": "ByteLevel", "use_regex": False, "add_prefix_space": False},
+        ]:
+            return _by_pattern(regex)
+    return _stage(stage)
+
+
 def _of_tokenizer_json(engine: HuggingFaceEngine) -> dict[str, str]:
     pipeline = engine.tokenizer
     options = {key: value for key in _MODEL_OPTIONS if (value := getattr(pipeline.model, key, 0))}
     return {
         "normalizer": _stage(pipeline.normalizer),
-        "pre-tokenizer": _stage(pipeline.pre_tokenizer),
+        "pre-tokenizer": _splitting(pipeline.pre_tokenizer),
         "model": _described(engine.algorithm, options),
         # A ByteLevel decoder stores options that it never uses.
         "decoder": re.sub(r"ByteLevel\(.*?\)", "ByteLevel", _stage(pipeline.decoder)),

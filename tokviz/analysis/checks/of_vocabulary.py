@@ -76,7 +76,7 @@ def _plainest(text: str) -> tuple[bool, bool, int]:
 def missing_bytes(tokenizer: Tokenizer) -> Iterator[Finding]:
     vocabulary = tokenizer.vocabulary
     is_byte = vocabulary.kinds == Kind.BYTE
-    if not is_byte.any() and "byte_fallback" not in stages_of(tokenizer)["model"]:
+    if not is_byte.any() and "byte_fallback" not in stages_of(tokenizer).get("model", ""):
         raise NothingToCheckError("The vocabulary is of characters, with no bytes to fall back on.")
     singles = vocabulary.spellings.first_bytes[vocabulary.spellings.lengths == 1]
     if not (missing := _UTF8_BYTES - set(singles.tolist())):

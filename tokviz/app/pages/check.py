@@ -1,7 +1,5 @@
 """Check: is this tokenizer what I think it is?"""
 
-from typing import Any
-
 import streamlit as st
 
 import tokviz
@@ -17,28 +15,23 @@ _ONE, _TWO = "Check one", "Diff two"
 
 def show() -> None:
     st.html(reports.STYLES)
-    top = widgets.row()
-    with top:
-        mode = widgets.choice("What to do", [_ONE, _TWO])
-    if mode == _ONE:
-        _check(top)
+    if widgets.choice("What to do", [_ONE, _TWO]) == _ONE:
+        _check()
     else:
-        _diff(top)
+        _diff()
 
 
-def _check(top: Any) -> None:
-    tokenizer = pickers.one(top, "smollm2", "chosen")
+def _check() -> None:
+    tokenizer = pickers.one(widgets.row(), "smollm2", "chosen")
     with st.spinner("Checking", show_time=True):
         found = remembered("checkups", tokenizer, lambda: tokviz.check(tokenizer))
     st.html(reports.whole_checkup(found))
     widgets.download("Download as JSON", "check.json", lambda: to_json(found.to_dict()))
 
 
-def _diff(top: Any) -> None:
-    first = pickers.one(top, "gpt2", "chosen")
-    with (second_row := widgets.row()):
-        widgets.note("against")
-    second = pickers.one(second_row, "p50k_base", "rival")
+def _diff() -> None:
+    first = pickers.one(widgets.row(), "gpt2", "chosen")
+    second = pickers.one(widgets.row(), "roberta", "rival")
     with st.expander("Also try a corpus"):
         corpus, version = uploads.corpus("Text, JSON Lines, CSV or Parquet", "diff corpus")
 
@@ -50,7 +43,7 @@ def _diff(top: Any) -> None:
     st.html(reports.report(reports.verdict(found), reports.corpus(found.corpus)))
     for note in found.notes:
         widgets.note(note)
-    left, right = st.columns([3, 2], gap="large") if found.groups else (st, st)
+    left, right = st.columns([3, 2], gap="large") if found.groups else [st.container()] * 2
     for group in found.groups:
         left.html(reports.report(reports.title(group.title)))
         for number, case in enumerate(group.examples):
