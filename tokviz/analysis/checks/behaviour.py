@@ -141,7 +141,9 @@ class Trial:
         for (before, after), side in product(_CONTEXTS, (0, 1)):
             is_ordinary = self._tokenizers[side].vocabulary.kinds <= Kind.CHARACTER
             unseen = every * np.flatnonzero((is_ordinary & ~self._plain.seen[side])[::every])
-            self._add([before + own[side][id_] + after for id_ in unseen.tolist()])
+            # One whose own text already gets other IDs has nothing more to show.
+            texts = [own[side][id_] for id_ in unseen.tolist()]
+            self._add([before + text + after for text in texts if not self._plain.outcomes[text]])
 
     def groups(self) -> list[Group]:
         """The disagreements by kind, the largest first."""
