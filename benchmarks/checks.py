@@ -28,15 +28,20 @@ def _less_one_merge(file: bytes) -> bytes:
     return json.dumps(document).encode()
 
 
+def _loaded(file: bytes) -> tokviz.Tokenizer:
+    """From memory, so that no earlier load is reused."""
+    return load_files({"tokenizer.json": file})
+
+
 def diff() -> Iterator[Row]:
     """No other tool does this job, so the rows have a limit and no peer. Loading is included."""
     path = fetch(entries()["qwen-3"])
     files = path.read_bytes(), _less_one_merge(path.read_bytes())
-    ms, found = milliseconds(lambda: tokviz.diff(*(load_files({"t.json": f}) for f in files)))
+    ms, found = milliseconds(lambda: tokviz.diff(_loaded(files[0]), _loaded(files[1])))
     if found.same:
         raise AssertionError("diff missed a merge.")
     yield under("`diff`, 150,000 entries, one merge missing", ms, _DIFF_MS)
-    ms, _ = milliseconds(lambda: tokviz.diff(load_files({"t.json": files[0]}), "llama-3"))
+    ms, _ = milliseconds(lambda: tokviz.diff(_loaded(files[0]), "llama-3"))
     yield under("`diff`, qwen-3 and llama-3, where nearly all differs", ms, _DIFF_MS)
     ms = process([*_TOKVIZ, "diff", "qwen-3", path]).ms
     yield under("`tokviz diff`, 150,000 entries, the same", ms, _DIFF_MS)
@@ -73,7 +78,17 @@ def train() -> Iterator[Row]:
         yield faster(f"`train`, BPE, {name} characters of code", ours, "tokenizers", theirs, None)
     with tempfile.TemporaryDirectory() as folder:
         (source := Path(folder, "text")).write_bytes(texts.fresh("prose", 1_000_000).encode())
-        command = [*_TOKVIZ, "train", "-i", source, "-m", "llama-3", "--force", "-o", f"{folder}/"]
+        command = [
+            *_TOKVIZ,
+            "train",
+            "-i",
+            str(source),
+            "-m",
+            "llama-3",
+            "--force",
+            "-o",
+            f"{folder}/",
+        ]
         ms = median(process(command).ms for _ in range(2))
         yield Row("`tokviz train`, 1M characters of prose, with its report", duration(ms), "", "")
 

@@ -100,9 +100,9 @@ def diff(
       tokviz diff gpt2 openai-community/gpt2 -i docs
     """
     corpus = tokviz.Corpus(paths, **reading) if paths else None
-    tokenizers = [options.load(name, pattern) for name in (first, second)]
+    one, other = options.load(first, pattern), options.load(second, pattern)
     with output.progress("Comparing") as progress:
-        found = tokviz.diff(*tokenizers, corpus, progress=progress)
+        found = tokviz.diff(one, other, corpus, progress=progress)
     if format_ == "json":
         output.json(found.to_dict())
     else:

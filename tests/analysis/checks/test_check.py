@@ -202,6 +202,51 @@ def test_a_published_gguf_passes(name):
     assert tokviz.check(shared(f"gguf/{name}.gguf")).ok
 
 
+def converted(folder, files, *, rows=290, spelled=str):
+    """The sound model converted."""
+    from gguf import GGUFWriter
+
+    model = files["tokenizer.json"]["model"]
+    writer = GGUFWriter(folder / "model.gguf", "llama")
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("gpt-4o")
+    writer.add_token_list(list(map(spelled, sorted(model["vocab"], key=model["vocab"].get))))
+    writer.add_token_types([3] * 5 + [1] * 285)
+    writer.add_token_merges(list(map(" ".join, model["merges"])))
+    writer.add_eos_token_id(4)
+    writer.add_chat_template(spelled(CHATML))
+    writer.add_tensor("token_embd.weight", np.zeros((rows, 2), np.float32))
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+    return folder / "model.gguf"
+
+
+def test_a_gguf_is_held_to_its_folder(tmp_path):
+    files = sound_files()
+    converted(written(tmp_path, files), files)
+    assert "copies" in tokviz.check(tmp_path).passed
+    del files["tokenizer.json"]["model"]["merges"][-1]
+    converted(tmp_path, files)
+    (finding,) = tokviz.check(tmp_path).findings
+    assert (finding.check, finding.severity) == ("copies", "error")
+    assert "model.gguf" in finding.problem and finding.evidence[0].ids == [289]
+
+
+def test_a_gguf_is_checked_by_its_own_header(tmp_path):
+    def renamed(text):
+        """llama.cpp stops on <|im_end|> by its name, whatever the file says."""
+        return text.replace("<|im_end|>", "<|over|>")
+
+    assert not tokviz.check(converted(tmp_path, sound_files())).findings
+    found = tokviz.check(converted(tmp_path, sound_files(), rows=288, spelled=renamed))
+    assert [(f.check, f.severity, f.evidence[0].ids) for f in found.findings] == [
+        ("stop-token", "error", [3]),
+        ("embedding-rows", "error", [288, 289]),
+    ]
+
+
 def test_an_upload_is_checked_as_far_as_it_can_be():
     files = sound_files()
     stop_on_another_token(files)

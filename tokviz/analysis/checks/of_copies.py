@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from tokviz.analysis.checks import behaviour
 from tokviz.analysis.checks.anatomy import stages_of
 from tokviz.analysis.checks.behaviour import Group, Trial
@@ -38,8 +40,12 @@ def _disagreement(first: Tokenizer, second: Tokenizer, fix: str) -> Iterator[Fin
     if not (groups := sorted(trial.groups(), key=lambda group: not _is_grave(group))):
         return
     cases = [group.examples[0] for group in groups[:_SHOWN_KINDS]]
+    is_renumbered = ((partners >= 0) & (partners != np.arange(len(partners)))).any()
+    has_other_merges = any(change.part == "merges" for change in changes)
     yield Finding(
-        Severity.ERROR if _is_grave(groups[0]) else Severity.WARNING,
+        Severity.ERROR
+        if _is_grave(groups[0]) or is_renumbered or has_other_merges
+        else Severity.WARNING,
         f"{first.name} and {second.name} give different IDs on "
         f"{sum(group.count for group in groups):,} of {trial.size:,} texts tried: "
         f"{', '.join(group.kind for group in groups)}.",

@@ -125,7 +125,7 @@ def _content(token: Any) -> str | None:
 def _numbers(tokenizer: Tokenizer) -> Iterator[Finding]:
     settings = tokenizer.origin.settings
     decoder = settings.json(CONFIG).get("added_tokens_decoder") or {}
-    stated = {
+    stated: dict[str, list[tuple[str | None, Any]]] = {
         CONFIG: [(_content(token), int(id_)) for id_, token in decoder.items()],
         _ADDED: list(settings.json(_ADDED).items()),
     }
