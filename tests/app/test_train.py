@@ -34,11 +34,15 @@ def test_each_trained_tokenizer_stays_until_it_is_removed(visit):
     choose(page, "Algorithm", "character-bpe")
     train.click()
     expect(page.locator(".lesson")).to_contain_text("</w>")
+    settle(page)
+    # Leaving with one that was never downloaded would bring up a question.
+    first = tokenizers.Tokenizer.from_str(saved(page, "my-bpe-1.json", "Download").decode())
+    assert b"</w>" in saved(page, "my-character-bpe-1.json", "Download")
+    settle(page)
     page.reload()
     for name in ("my-bpe-1.json", "my-character-bpe-1.json", "gpt2"):
         expect(cell(page, name)).to_be_attached()
     settle(page)
-    first = tokenizers.Tokenizer.from_str(saved(page, "my-bpe-1.json", "Download").decode())
     folder = zipfile.ZipFile(io.BytesIO(saved(page, "my-bpe-1.json", "Folder for transformers")))
     assert json.loads(folder.read("my-bpe-1/tokenizer_config.json"))["eos_token"] == "<|endoftext|>"
 

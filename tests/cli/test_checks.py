@@ -24,7 +24,7 @@ def test_diff_stays_short_on_a_long_text(tmp_path):
     load("gpt2"), load("roberta")
     (tmp_path / "long.txt").write_text("Hello \x1b[31m world\n" * 100_000)
     out, _ = run("diff", "gpt2", "roberta", "-i", tmp_path / "long.txt", status=1)
-    assert len(out.splitlines()) < 100 and "long.txt, line 1" in out and "\x1b" not in out
+    assert len(out.splitlines()) < 100 and "long.txt at 1:1" in out and "\x1b" not in out
 
 
 def test_check_fails_only_on_an_error(tmp_path):

@@ -79,7 +79,7 @@ def _show_checkup(found: "Checkup") -> None:
 @options.paths("Also try a corpus: a text file, folder, JSON Lines, CSV or Parquet. Repeatable.")
 @options.column
 @options.encoding
-@click.option("--skip-bad-rows", is_flag=True, help="Report a malformed row, and go on.")
+@options.skip_bad_rows
 @click.option("--pattern", metavar="NAME", help="The split pattern, for a bare tiktoken rank file.")
 @options.formats("text", "json")
 def diff(

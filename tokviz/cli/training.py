@@ -57,7 +57,7 @@ from tokviz.cli import options, output
 )
 @options.column
 @options.encoding
-@click.option("--skip-bad-rows", is_flag=True, help="Report a malformed row, and go on.")
+@options.skip_bad_rows
 @options.formats()
 def train(
     paths: tuple[Path, ...],

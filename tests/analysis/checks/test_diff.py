@@ -113,7 +113,8 @@ def test_what_converting_mistrals_file_does_to_indented_code():
 
 def test_how_llama_cpps_bert_differs():
     found = tokviz.diff(load("bert"), shared("gguf/bert-bge.gguf"))
-    assert not [change for change in found.changes if change.part == "entries"]
+    entries = [change.summary for change in found.changes if change.part == "entries"]
+    assert entries == ["994 entries of another kind"]  # The file doesn't mark [unused0] as unused.
     assert "accents" in examples(found) and not {"letters", "renumbered tokens"} & {
         *examples(found)
     }

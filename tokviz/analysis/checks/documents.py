@@ -8,18 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from tokviz import limits
 from tokviz.analysis.checks.behaviour import Trial
 from tokviz.analysis.checks.pair import equal_rows
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.progress import Progress
 from tokviz.readers.corpus import Corpus
-from tokviz.readers.text_files import join_within
 
 LISTED_PLACES = 100
 SEARCHED_LINES = 20_000
-DOCUMENT_BYTES = 200 * limits.MEGABYTE
 _BATCH_CHARACTERS = 4_000_000
 # A line after the line breaks before it, or some words of a long one.
 _LINE = re.compile(r"\n{0,8}(?:[^\n]{1,200}(?=\s|\Z)|[^\n]{1,200})|\n{1,8}")
@@ -39,7 +36,7 @@ class Place:
 
     @property
     def where(self) -> str:
-        return f"{self.source or f'Document {self.document:,}'}, line {self.line:,}"
+        return f"{self.source or f'Document {self.document:,}'} at {self.line}:{self.column}"
 
 
 @dataclass
@@ -60,17 +57,6 @@ class Affected:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self) | {"share": self.share}
-
-
-def _located(
-    corpus: Corpus | Iterable[str], progress: Progress | None
-) -> Iterator[tuple[str, str]]:
-    if not isinstance(corpus, Corpus):
-        yield from (("", text) for text in ([corpus] if isinstance(corpus, str) else corpus))
-        return
-    for document in corpus.documents(progress):
-        pieces = [document] if isinstance(document, str) else document
-        yield "", join_within(pieces, "A document", DOCUMENT_BYTES, "Split it into files.")
 
 
 def _batches(documents: Iterator[tuple[str, str]]) -> Iterator[list[tuple[str, str]]]:
@@ -102,8 +88,12 @@ def scan(
     progress: Progress | None,
 ) -> Affected:
     """Compare whole documents, and give `trial` the lines of those that differ, to shrink."""
+    if isinstance(corpus, Corpus):
+        placed = corpus.placed_texts(progress)
+    else:
+        placed = (("", text) for text in ([corpus] if isinstance(corpus, str) else corpus))
     found, lines_left = Affected(), SEARCHED_LINES
-    for batch in _batches(_located(corpus, progress)):
+    for batch in _batches(placed):
         texts = [text for _, text in batch]
         ours, theirs = (tokenizer.encode_rows(texts) for tokenizer in tokenizers)
         differing = np.flatnonzero(~equal_rows(ours.ids, ours.counts, theirs.ids, theirs.counts))
