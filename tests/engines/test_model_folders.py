@@ -115,6 +115,7 @@ def test_a_word_lists_own_settings(config, tmp_path):
     assert_as_transformers(tmp_path, "vocab.txt", f"{TEXT} [unused0]")
 
 
+@pytest.mark.newest
 def test_clips_word_endings(tmp_path):
     trained = CLIPTokenizer().train_new_from_iterator(CORPUS, 600, show_progress=False)
     trained.save_pretrained(tmp_path)

@@ -120,6 +120,7 @@ def test_two_processes_at_once(hub, empty_folders):
     assert [path.read_bytes() for path in stored(empty_folders)] == [FILE]
 
 
+@pytest.mark.newest  # huggingface_hub before version 1 follows requests in this.
 def test_ssl_cert_file_is_trusted(empty_folders):
     key, certificate = empty_folders / "key.pem", empty_folders / "certificate.pem"
     making = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=test"]

@@ -67,6 +67,7 @@ def test_a_repository_then_works_offline_and_is_shared(hub, empty_folders, go_of
         tokviz.load("some/other")
 
 
+@pytest.mark.newest  # huggingface_hub before version 1 follows requests in this.
 def test_hf_token_beats_netrc(hub, empty_folders, monkeypatch):
     (empty_folders / "netrc").write_text("machine 127.0.0.1 login someone password example\n")
     monkeypatch.setenv("NETRC", str(empty_folders / "netrc"))

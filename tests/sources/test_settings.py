@@ -80,6 +80,7 @@ def assert_same(tokenizer, theirs):
     assert tokenizer.encode(TEXT, parse_special=True).tolist() == expected
 
 
+@pytest.mark.newest
 @pytest.mark.parametrize("seed", range(60))
 def test_awkward_folders(seed, tmp_path):
     files = awkward_files(random.Random(seed))
@@ -88,6 +89,7 @@ def test_awkward_folders(seed, tmp_path):
         assert_same(tokviz.load(source), theirs)
 
 
+@pytest.mark.newest
 @pytest.mark.parametrize("seed", range(3))
 def test_awkward_repositories(seed, hub, empty_folders):
     hub.files = awkward_files(random.Random(seed))
@@ -133,6 +135,7 @@ def test_a_folders_own_settings_beat_the_catalogs(tmp_path):
     assert tokviz.batch(["a b c", "a"], tmp_path).input_ids[1][0] == 1
 
 
+@pytest.mark.newest
 @pytest.mark.parametrize("name", ["gpt2", "bert", "roberta", "t5", "smollm2"])
 def test_the_catalog_has_the_publishers_settings(name):
     settings, entry = load(name).origin.settings, entries()[name]
@@ -146,6 +149,7 @@ def test_a_sentence_models_own_limit_counts():
     assert facts["length_limit"] == 256 and "sentence_bert_config.json" in facts["files"]
 
 
+@pytest.mark.newest
 def test_the_table_of_classes_is_transformers():
     for name, fields in known_classes().items():
         theirs = getattr(transformers, name)

@@ -77,7 +77,8 @@ def model_names() -> list[str]:
     """Model names that can be suggested: those with no wildcard."""
     from tiktoken.model import MODEL_TO_ENCODING
 
-    return [*MODEL_TO_ENCODING, *(name for name in _catalog()["models"] if "*" not in name)]
+    own = (name for name in _catalog()["models"] if "*" not in name)
+    return list(dict.fromkeys([*MODEL_TO_ENCODING, *own]))
 
 
 def find_entry(name: str) -> Entry | None:

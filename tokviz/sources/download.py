@@ -44,9 +44,14 @@ def atomic_file(target: Path, way_out: str = _CACHE_ADVICE) -> Iterator[IO[bytes
         raise TokvizError(f"Can't write to {target.parent}: {error.strerror}. {way_out}") from error
 
 
-def timeouts() -> tuple[float, float]:
-    """For connecting, and for each read."""
-    return limits.DOWNLOAD_SILENCE_SECONDS / 3, limits.DOWNLOAD_SILENCE_SECONDS
+def request_options() -> dict[str, Any]:
+    """A busy server is asked again. One that can't be reached isn't, so that fails at once."""
+    silence = limits.DOWNLOAD_SILENCE_SECONDS
+    return {
+        "timeout": (silence / 3, silence),
+        "retry_on_exceptions": (),
+        "retry_on_status_codes": RETRIED_STATUSES,
+    }
 
 
 def _in_plain_words(error: BaseException, host: str) -> BaseException:
@@ -61,9 +66,17 @@ def _in_plain_words(error: BaseException, host: str) -> BaseException:
             return TokvizError(
                 f"{host}'s certificate isn't trusted. Set SSL_CERT_FILE to its CA's."
             )
-        if kinds & {"ConnectError", "ConnectTimeout", "ProxyError"}:
+        if kinds & {"ConnectError", "ConnectTimeout", "ProxyError"} or "NewConnection" in str(
+            cause
+        ):
             return TokvizError(f"{host} can't be reached.")
-        if "RequestError" in kinds or "Consistency check failed" in str(cause):
+        is_transport = kinds & {
+            "RequestError",
+            "ConnectionError",
+            "ChunkedEncodingError",
+            "Timeout",
+        }
+        if is_transport or "Consistency check failed" in str(cause):
             return TokvizError(f"The download from {host} stalled or was cut off.")
         if "FileMetadataError" in kinds:
             return TokvizError(f"{host} doesn't answer as the Hub does. Check HF_ENDPOINT.")
@@ -120,6 +133,20 @@ def over_network(
         abandoned.set()
 
 
+@contextmanager
+def _streamed(url: str, headers: dict[str, str]) -> Iterator[tuple[Any, Iterator[bytes]]]:
+    from huggingface_hub import utils
+
+    options = {"headers": headers, **request_options()}
+    if hasattr(utils, "http_stream_backoff"):
+        with utils.http_stream_backoff("GET", url, **options) as response:
+            yield response, response.iter_bytes()
+    else:  # Before version 1, huggingface_hub used requests.
+        older: Any = utils.http_backoff("GET", url, stream=True, **options)
+        with older:
+            yield older, older.iter_content(1 << 16)
+
+
 def receive(
     url: str,
     write: Callable[[bytes], object],
@@ -129,7 +156,7 @@ def receive(
     progress: Progress | None = None,
 ) -> int:
     """Pass a file to `write`, or what it has in `byte_range` (a start and a size). Count it."""
-    from huggingface_hub.utils import hf_raise_for_status, http_stream_backoff
+    from huggingface_hub.utils import hf_raise_for_status
 
     start, most = byte_range or (0, limits.TOKENIZER_FILE_BYTES)
 
@@ -137,14 +164,7 @@ def receive(
         sent = dict(headers())
         if byte_range:
             sent |= {"Range": f"bytes={start}-{start + most - 1}", "Accept-Encoding": "identity"}
-        with http_stream_backoff(
-            "GET",
-            url,
-            headers=sent,
-            timeout=timeouts(),
-            retry_on_exceptions=(),
-            retry_on_status_codes=RETRIED_STATUSES,
-        ) as response:
+        with _streamed(url, sent) as (response, chunks):
             if byte_range and response.status_code == 416:  # The file ends before `start`.
                 return 0
             hf_raise_for_status(response)
@@ -156,7 +176,7 @@ def receive(
                     "and name its folder."
                 )
             total, received = int(response.headers.get("Content-Length", 0)) or None, 0
-            for chunk in response.iter_bytes():
+            for chunk in chunks:
                 received += len(chunk)
                 limits.check_size("The file", max(received, total or 0), most)
                 report(received, total)

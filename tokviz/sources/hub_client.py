@@ -1,6 +1,7 @@
 """Requests to the Hugging Face Hub, through huggingface_hub and into its cache."""
 
 import hashlib
+import inspect
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,7 +13,7 @@ from tokviz import limits
 from tokviz.errors import TokvizError, reported_as
 from tokviz.progress import Progress
 from tokviz.sources import download
-from tokviz.sources.download import RETRIED_STATUSES, RefusedError, over_network
+from tokviz.sources.download import RETRIED_STATUSES, RefusedError, over_network, request_options
 from tokviz.sources.hub_cache import COMMIT
 
 
@@ -48,14 +49,7 @@ def list_files(repo_id: str, revision: str) -> tuple[str, list[str]]:
 
     def work(_: Progress) -> tuple[str, list[str]]:
         # HfApi.model_info asks the same, but gives up at the first 429.
-        response = http_backoff(
-            "GET",
-            url,
-            headers=build_hf_headers(),
-            timeout=download.timeouts(),
-            retry_on_exceptions=(),
-            retry_on_status_codes=RETRIED_STATUSES,
-        )
+        response = http_backoff("GET", url, headers=build_hf_headers(), **request_options())
         hf_raise_for_status(response)
         if "text/html" in response.headers.get("Content-Type", ""):
             raise TokvizError("The server sent a web page instead of the list of files.")
@@ -129,14 +123,13 @@ def fetch_file(
     expected = sha256 or published
 
     def work(report: Progress) -> Path:
+        options: dict[str, Any] = {"revision": commit}
+        if "tqdm_class" in inspect.signature(hf_hub_download).parameters:
+            options["tqdm_class"] = _progress_bar(report)  # An older version draws its own bar.
         for force in (False, True):
-            bar = _progress_bar(report)
-            path = Path(
-                hf_hub_download(
-                    repo_id, name, revision=commit, force_download=force, tqdm_class=bar
-                )
-            )
+            path = Path(hf_hub_download(repo_id, name, force_download=force, **options))
             if not expected or has_hash(path, expected):
+                report(path.stat().st_size, path.stat().st_size)
                 return path
         path.resolve().unlink()
         path.unlink(missing_ok=True)

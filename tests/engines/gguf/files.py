@@ -15,6 +15,7 @@ from tests.support import AWKWARD, FRAGMENTS
 
 _MORE = [
     *"~`^$+|#/!?\x0b\x1c\x85\u3000\u2028ſİßǅ",
+    "\U0001fae9",
     "ÉCOLE",
     "HTTPServer",
     "I'Ve",

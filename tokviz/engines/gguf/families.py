@@ -22,7 +22,11 @@ _CASED = """
     A722-A76F A771-A787 A78B-A78E AB70-ABBF FB00-FB06 FB13-FB17 FF21-FF3A FF41-FF5A 10400-1044F
     104B0-104D3 104D8-104FB 10C80-10CB2 10CC0-10CF2 118A0-118DF 1E900-1E943
 """
-_CASED_CLASS = "".join(re.sub(r"\w+", r"\\x{\g<0>}", _CASED).split())
+
+
+def _ranges(code_points: str) -> str:
+    """The inside of a character class, from hexadecimal code points and ranges of them."""
+    return "".join(re.sub(r"\w+", r"\\x{\g<0>}", code_points).split())
 
 
 def _by_case(digits: str, ending: str) -> str:
@@ -58,8 +62,10 @@ class Family(NamedTuple):
         return [*steps, {"type": "ByteLevel", **last}]
 
 
-# llama.cpp takes no tilde for a symbol.
-_SIGN = r"[[\p{P}\p{S}]&&[^~]]"
+# llama.cpp takes no tilde for a symbol. Its emoji are Unicode 15's, whichever tokenizers knows.
+_EMOJI_OF_15 = _ranges("1F6DC 1FA75-1FA77 1FA87-1FA88 1FAAD-1FAAF 1FABB-1FABF 1FACE-1FAF8")
+_LATER_EMOJI = _ranges("1F6D8 1FA89-1FA8F 1FABE 1FAC6-1FACD 1FADC-1FADF 1FAE9-1FAEF")
+_SIGN = rf"[[\p{{P}}\p{{S}}{_EMOJI_OF_15}]&&[^~{_LATER_EMOJI}]]"
 _FAMILIES = {
     "gpt-2 phi-2 mpt olmo jais gigachat roberta-bpe modern-bert exaone4 granite-docling": Family(
         (_GPT2,)
@@ -83,7 +89,7 @@ _FAMILIES = {
     "deepseek-llm": Family(
         (
             r"[\r\n]",
-            rf"\s?[{_CASED_CLASS}]+",
+            rf"\s?[{_ranges(_CASED)}]+",
             r"\s?[!-/:-~\x{FF01}-\x{FF0F}\x{FF1A}-\x{FF5E}\x{2018}-\x{201F}\x{3001}\x{3002}]+",
             *(r"\s+\z", _CJK, r"\p{N}+"),
         )

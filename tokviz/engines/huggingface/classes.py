@@ -35,9 +35,18 @@ _PATH_SETTING = re.compile(r".*_(files?|path)|vocab|merges|init_inputs|auto_map|
 _REACH = 40
 
 
-def _build(class_name: str, files: dict[str, bytes]) -> Any:
+def _class(name: str) -> Any:
     import transformers
 
+    # Before version 5, the class that AutoTokenizer chooses had a name of its own.
+    if not hasattr(transformers, "TokenizersBackend") and hasattr(transformers, f"{name}Fast"):
+        name += "Fast"
+    if not hasattr(transformers, name):
+        raise TokvizError(f"This model's {name} needs a newer version of transformers.")
+    return getattr(transformers, name)
+
+
+def _build(class_name: str, files: dict[str, bytes]) -> Any:
     # transformers reads only from a disk.
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         for name, data in files.items():
@@ -46,17 +55,15 @@ def _build(class_name: str, files: dict[str, bytes]) -> Any:
                 kept = {key: settings[key] for key in settings if not _PATH_SETTING.fullmatch(key)}
                 data = json.dumps(kept).encode()
             Path(folder, name).write_bytes(data)
-        return getattr(transformers, class_name).from_pretrained(folder, local_files_only=True)
+        return _class(class_name).from_pretrained(folder, local_files_only=True)
 
 
 def read_by_class(
     name: str, class_name: str, read: Callable[[str], bytes | None]
 ) -> tuple[Engine, list[str]]:
     """The engine that transformers' class makes of the files that `read` gives, and their names."""
-    import transformers
-
     with reported_as(f"transformers can't build {name}'s tokenizer, a {class_name}."):
-        named = getattr(transformers, class_name).vocab_files_names.values()
+        named = _class(class_name).vocab_files_names.values()
         own = sorted(set(named) - {"tokenizer.json", *_SETTINGS})
         files = {file: data for file in (*own, *_SETTINGS) if (data := read(file)) is not None}
         used = [file for file in own if file in files]

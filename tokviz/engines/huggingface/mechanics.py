@@ -1,5 +1,6 @@
 """The steps of a tokenizer.json pipeline."""
 
+import json
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -39,7 +40,10 @@ class HuggingFaceMechanics(Mechanics):
         self._ids = model["vocab"]
         if engine.algorithm == "unigram":
             self._ids = {piece: id_ for id_, (piece, _) in enumerate(model["vocab"])}
-            self.unknown_score = min(score for _, score in model["vocab"]) - _UNKNOWN_PENALTY
+            # tokenizers parses some scores a last digit away from Python, and ties turn on that.
+            parsed = json.loads(tokenizer.model.__getstate__())["vocab"]
+            self._scores = [score for _, score in parsed]
+            self.unknown_score = min(self._scores) - _UNKNOWN_PENALTY
             self.longest_piece = max(map(len, self._ids))
         in_order = enumerate(merges(model) if engine.algorithm == "BPE" else ())
         self._merges = {(left, right): (rank, made) for rank, (left, right, made) in in_order}
@@ -113,4 +117,4 @@ class HuggingFaceMechanics(Mechanics):
     def score(self, piece: str, parse_special: bool) -> float | None:
         if piece not in self._ids or (piece in self._engine.specials and not parse_special):
             return None
-        return self._engine.entries.scores[self._ids[piece]]
+        return self._scores[self._ids[piece]]
