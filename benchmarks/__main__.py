@@ -1,36 +1,37 @@
-"""Print the table, as Markdown. Name groups to run only those: `python -m benchmarks count`."""
+"""Print the table, as Markdown. Name modules or groups, such as `library`, to run only those."""
 
 import sys
+import time
 
-from benchmarks import commands, library, pages, visitors
+from benchmarks import commands, library, pages, peers, requests, visitors
 from tokviz.errors import TokvizError
 
 GROUPS = {
-    group.__name__: group
-    for group in (
-        *(
-            library.tokenize,
-            library.ceiling,
-            library.scaling,
-            library.vocabulary,
-            library.neighbors,
-        ),
-        *(pages.editing, pages.scrolling, pages.opening, visitors.typing),
-        *(commands.count, commands.profile, commands.others),
-    )
+    f"{module.__name__.partition('.')[2]}.{group.__name__}": group
+    for module in (library, commands, requests, pages, visitors)
+    for group in module.GROUPS
 }
+_MET = {True: "yes", False: "**no**", None: ""}
 
-if unknown := set(sys.argv[1:]) - set(GROUPS):
-    sys.exit(f"No group is called {unknown.pop()}. Choose from {', '.join(GROUPS)}.")
-print("| Job | tokviz | Peer | Ratio | Target | Met |\n| --- | --- | --- | --- | --- | --- |")
-for name in sys.argv[1:] or GROUPS:
-    try:
-        for *cells, met in GROUPS[name]():
-            print(
-                "|",
-                " | ".join([*map(str, cells), {True: "yes", False: "**no**", None: ""}[met]]),
-                "|",
-                flush=True,
-            )
-    except TokvizError as error:
-        print(f"| {name} | not run: {error} | | | | |")
+
+def _chosen(name: str) -> list[str]:
+    if found := [group for group in GROUPS if name in (group, *group.split("."))]:
+        return found
+    sys.exit(f"No group is called {name}. Choose from {', '.join(GROUPS)}.")
+
+
+def main() -> None:
+    start = time.perf_counter()
+    names = [group for name in sys.argv[1:] for group in _chosen(name)] or list(GROUPS)
+    print(f"Peers: {peers.versions()}.\n")
+    print("| Job | tokviz | Peer | Ratio | Target | Met |\n| --- | --- | --- | --- | --- | --- |")
+    for name in names:
+        try:
+            for row in GROUPS[name]():
+                print(f"| {' | '.join([*row[:-1], _MET[row.met]])} |", flush=True)
+        except TokvizError as error:
+            print(f"| {name} | not run: {error} | | | | |")
+    print(f"\nThat took {(time.perf_counter() - start) / 60:.1f} minutes.")
+
+
+main()

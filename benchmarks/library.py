@@ -1,148 +1,130 @@
-"""The library against the publishers' engines."""
+"""The library against the fastest engines, on 20 MB of English that is new to each."""
 
-import tracemalloc
-from collections.abc import Callable, Iterator
+import random
+import string
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from statistics import median
 from typing import Any
 
 import tokviz
-from benchmarks import texts
+from benchmarks import peers, release, texts
 from benchmarks.measuring import Row, faster, milliseconds, under, within
-from tokviz.analysis.vocabulary.search import SORTS
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.sources.catalog import entries
-from tokviz.sources.catalog_files import fetch
 
-_NAMES = ("o200k_base", "gemini-1.5", "gpt2", "qwen-3", "bert", "xlm-roberta")
-_RUNS = 5
-_MILLION = 1_000_000
+_RUNS = 3
+_SIZE = 20_000_000
+_WARM_UP = "Tables are built on first use. " * 9000
 
 
-def _peer(tokenizer: Tokenizer) -> tuple[str, Callable[[str], list[int]]]:
-    """The engine's own way to get IDs with offsets."""
-    engine: Any = tokenizer.engine
-    path = str(fetch(entries()[tokenizer.name]))
-    if engine.library == "tiktoken":
-        import tiktoken
-
-        encoding = tiktoken.Encoding(
-            "", pat_str=engine.pattern, mergeable_ranks=engine.ranks, special_tokens=engine.specials
-        )
-
-        def with_offsets(text: str) -> list[int]:
-            encoding.decode_with_offsets(ids := encoding.encode(text, allowed_special="all"))
-            return ids
-
-        return "tiktoken", with_offsets
-    if engine.library == "SentencePiece":
-        import sentencepiece
-
-        processor = sentencepiece.SentencePieceProcessor(path)
-        return "sentencepiece", lambda text: processor.encode_as_offset_mapping(text)["ids"]
-    import tokenizers
-
-    published = tokenizers.Tokenizer.from_file(path)
-
-    def encode(text: str) -> list[int]:
-        found = published.encode(text, add_special_tokens=False)
-        return (found.ids, found.offsets)[0]
-
-    return "tokenizers", encode
+def _english() -> str:
+    return texts.unrepeated("prose", _SIZE)
 
 
-def _race(
-    ours: Callable[[str], Any], theirs: Callable[[str], Any], kind: str, size: int
-) -> tuple[list[float], list[float]]:
-    """Each one's times, in turn on the same texts. Only equal IDs get a time."""
-    times = []
-    for _ in range(_RUNS):
-        text = texts.fresh(kind, size)
-        (one, found), (other, expected) = milliseconds(ours, text), milliseconds(theirs, text)
-        if found.tolist() != list(expected):
-            raise AssertionError(f"The IDs differ on {kind} text.")
-        times.append((one, other))
-    return [one for one, _ in times], [other for _, other in times]
+def _copy(text: str) -> str:
+    """Python keeps a text's UTF-8 once an engine has asked for it, which would help the next."""
+    return text.encode().decode()
 
 
-def _tokenize_rows(tokenizer: Tokenizer) -> Iterator[Row]:
-    peer, encode = _peer(tokenizer)
-
-    def ours(text: str) -> Any:
-        tokens = tokenizer.tokenize(text, parse_special=peer != "sentencepiece")
-        return (tokens.ids, tokens.normalized)[0]
-
-    ours("Tables are built on first use. " * 9000)
-    for kind in texts.KINDS:
-        one, other = _race(ours, encode, kind, _MILLION)
-        yield faster(f"`tokenize`, {tokenizer.name}, 1M characters of {kind}", one, peer, other, 3)
-    short = [ms for kind in texts.KINDS * 7 for ms in _race(ours, encode, kind, 100)[0]]
-    yield under(f"`tokenize`, {tokenizer.name}, 100 characters", median(short), 0.3)
+def _total(result: Any) -> int:
+    if isinstance(result, list):
+        return sum(map(_total, result))
+    return result if isinstance(result, int) else len(result)
 
 
-def tokenize() -> Iterator[Row]:
-    for name in _NAMES:
-        yield from _tokenize_rows(tokviz.load(name))
+def _times(runs: Sequence[Sequence[Any]], expected: int) -> list[float]:
+    """Only equal totals get a time."""
+    if wrong := {total for _, total in runs} - {expected}:
+        raise AssertionError(f"One counts {wrong.pop():,} tokens, and the other {expected:,}.")
+    return [ms for ms, _ in runs]
 
 
-def ceiling() -> Iterator[Row]:
-    import gigatoken
-
-    tokenizer = tokviz.load("gpt2")
-    for kind in texts.KINDS:
-        # A new one for each text, since it keeps every word that it has seen.
-        engines = [gigatoken.Tokenizer(fetch(entries()["gpt2"])) for _ in range(_RUNS)]
-        one, other = _race(
-            lambda text: tokenizer.encode(text, parse_special=True),
-            lambda text, engines=engines: engines.pop().encode(text),  # type: ignore[misc]
-            kind,
-            _MILLION,
-        )
-        yield faster(f"`encode`, gpt2, 1M characters of {kind}", one, "gigatoken", other, None)
+def _ours(loaded: Tokenizer, job: str, given: str | list[str], parses: bool) -> tuple[float, int]:
+    """With every engine loaded, and no word of the text known to the stand-in."""
+    tokenizer = Tokenizer(loaded.name, loaded.engine, loaded.origin)
+    tokenizer.usage.wait()
+    tokenizer.tokenize(_WARM_UP)
+    ms, result = milliseconds(partial(getattr(tokenizer, job), parse_special=parses), given)
+    return ms, _total(result)
 
 
-def scaling() -> Iterator[Row]:
-    for name in ("o200k_base", "gemini-1.5", "bert"):
-        work, times, peaks = tokviz.load(name).tokenize, [], []
-        for size in (_MILLION, 10 * _MILLION):
-            times.append([milliseconds(work, texts.fresh("code", size))[0] for _ in range(3)])
-            text = texts.fresh("code", size)
-            tracemalloc.start()
-            work(text)
-            peaks.append(tracemalloc.get_traced_memory()[1] / _MILLION)
-            tracemalloc.stop()
-        yield within(f"`tokenize`, {name}, 10M characters", times[1], "1M", times[0], 12)
-        growth = peaks[1] / peaks[0]
-        yield Row(
-            "The same, peak memory of its arrays",
-            f"{peaks[1]:.0f} MB",
-            f"1M: {peaks[0]:.0f} MB",
-            f"{growth:.1f}× the memory",
-            "at most 12×",
-            growth <= 12,
-        )
+def _fastokens(name: str, given: list[str]) -> tuple[float, int]:
+    engine = peers.new_fastokens(name)
+    engine.encode_batch_flat([_WARM_UP])
+    ms, (ids, _) = milliseconds(engine.encode_batch_flat, given)
+    return ms, len(ids) // 4
 
 
-def vocabulary() -> Iterator[Row]:
-    gemma = tokviz.load("gemma-3")
-    tokviz.search(gemma, "first")
-    searches: dict[str, Callable[[str], Any]] = {
-        "substring": lambda query: tokviz.search(gemma, query),
-        "regular expression": lambda query: tokviz.search(gemma, f"^ ?{query}.*s$", by="regex"),
+def byte_level() -> Iterator[Row]:
+    text = _english()
+    shapes: dict[str, Callable[[], Any]] = {
+        "one text": lambda: _copy(text),
+        "100,000 rows": lambda: texts.as_rows(text),
     }
-    for name, search in searches.items():
-        times = [milliseconds(search, query)[0] for query in ("ing", "the", "东", "q", "ана")]
-        yield under(f"Search 262,144 entries by {name}", median(times), 50)
-    orders = [(sort, descending) for sort in SORTS for descending in (False, True)]
-    times = [
-        milliseconds(lambda s, d: tokviz.search(gemma, sort=s, descending=d), *order)[0]
-        for order in orders
+    jobs = [
+        *(("count", "one text", 1.3), ("encode", "one text", 1.3), ("tokenize", "one text", 3)),
+        *(("count", "100,000 rows", 1.5), ("encode", "100,000 rows", 1.5)),
     ]
-    yield under("Sort 262,144 entries, the slowest column's first time", max(times), 50)
+    sources = {
+        "o200k_base": {"o200k_base": ("o200k_base", jobs)},
+        "qwen-3": {
+            "qwen-3": ("qwen-3", jobs),
+            "qwen-3 as GGUF": (peers.as_gguf("qwen-3", "qwen2"), jobs[1::3]),
+        },
+    }
+    for name, forms in sources.items():
+        theirs = {
+            "one text": [_fastokens(name, [_copy(text)]) for _ in range(_RUNS)],
+            "100,000 rows": [_fastokens(name, texts.as_rows(text)) for _ in range(_RUNS)],
+        }
+        for label, (source, its_jobs) in forms.items():
+            for job, shape, most in its_jobs:
+                ours = [
+                    _ours(tokviz.load(source), job, shapes[shape](), True) for _ in range(_RUNS)
+                ]
+                one, other = (_times(runs, theirs[shape][0][1]) for runs in (ours, theirs[shape]))
+                yield within(f"`{job}`, {label}, 20 MB as {shape}", one, "fastokens", other, most)
 
 
-def neighbors() -> Iterator[Row]:
-    table = tokviz.embeddings("gpt2")
-    times = [
-        milliseconds(table.neighbors, word)[0] for word in (" dog", " Paris", "ing", " 7", " red")
-    ]
-    yield under("Nearest neighbours, GPT-2", median(times), 100)
+def wordpiece_and_unigram() -> Iterator[Row]:
+    text, environment = _english(), peers.new_tokenizers_environment()
+    for name in ("bert", "xlm-roberta"):
+        theirs = peers.elsewhere(environment, "tokenizers", str(peers.file_of(name)), text, _RUNS)
+        for key, shape in (("text", "one text"), ("rows", "100,000 rows")):
+            given = text if key == "text" else texts.as_rows(text)
+            ours = [_ours(tokviz.load(name), "encode", given, True) for _ in range(_RUNS)]
+            one, other = (_times(r, ours[0][1]) for r in (ours, [run[key] for run in theirs]))
+            peer = f"tokenizers {peers.NEW_TOKENIZERS}"
+            yield within(f"`encode`, {name}, 20 MB as {shape}", one, peer, other, 2)
+
+
+def sentencepiece() -> Iterator[Row]:
+    text = _english()
+    for name in ("gemini-1.5", "gemma-3"):
+        theirs = peers.elsewhere(release.environment(), "tokviz", name, text, _RUNS)
+        ours = [_ours(tokviz.load(name), "count", text, False) for _ in range(_RUNS)]
+        one, other = (_times(runs, ours[0][1]) for runs in (ours, [run["text"] for run in theirs]))
+        yield faster(f"`count`, {name}, 20 MB", one, release.COMMIT, other, 2)
+
+
+def short_jobs() -> Iterator[Row]:
+    gemma = tokviz.load("gemma-3")
+    gemma.tokenize(_WARM_UP)
+    times = [milliseconds(gemma.tokenize, texts.fresh("prose", 100))[0] for _ in range(101)]
+    yield under("`tokenize`, gemma-3, 100 characters", median(times), 0.3)
+
+    tokviz.search(gemma, "first")
+    times = [milliseconds(tokviz.search, gemma, query)[0] for query in ("ing", "the", "东", "q")]
+    yield under("`search`, 262,144 entries", median(times), 50)
+
+    letters = partial(random.Random(0).choices, string.ascii_lowercase, k=990)
+    words = " ".join("".join(letters()) for _ in range(19))
+    tokviz.explain("Ready", "gpt2")
+    yield under(
+        "`explain`, gpt2, 19 words of 990 letters",
+        milliseconds(tokviz.explain, words, "gpt2")[0],
+        2000,
+    )
+
+
+GROUPS = (byte_level, wordpiece_and_unigram, sentencepiece, short_jobs)

@@ -1,53 +1,67 @@
-"""Texts to time. Each call gives a stretch that this process hasn't been given before."""
+"""Texts to time, from what is installed. Each call gives the stretch after the one before."""
 
-import os
+import re
 import sysconfig
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from itertools import count
 from pathlib import Path
-from pydoc_data.topics import topics
 
-from benchmarks.harness import ROOT
-from tokviz.analysis.corpus.premiums import sample_translations
+from tokviz.errors import TokvizError
 
-KINDS = ("prose", "code", "multilingual")
-_FOLDER = Path(os.environ.get("TOKVIZ_BENCH_TEXTS", ROOT.parent / "shared/texts"))
-_calls = count(1)
+_SOURCE_CHARACTERS = {"prose": 40_000_000, "code": 20_000_000}
+_ENGLISH = re.compile(r"[a-z]+ [a-z]+ [a-z]+ [a-z]")
+_given: Counter[str] = Counter()
 
 
-def _python_files() -> Iterator[bytes]:
-    """The source of Python and of the installed packages: real text that doesn't repeat."""
+def _python_files() -> Iterator[str]:
     for folder in dict.fromkeys(map(sysconfig.get_path, ("purelib", "stdlib"))):
         for path in sorted(Path(folder).rglob("*.py")):
-            yield path.read_bytes().decode(errors="ignore").encode()
+            # ttok reads CRLF as LF, and only some tokenizers compose accents.
+            yield unicodedata.normalize("NFC", path.read_text("utf-8", "ignore"))
 
 
-def write_code(path: Path, size: int) -> Path:
-    """About `size` bytes of code. Beyond what is installed it repeats, too far apart to help."""
-    with path.open("wb") as file:
-        while file.tell() < size:
-            for data in _python_files():
-                file.write(
-                    data[: max(size - file.tell(), 0)].decode(errors="ignore").encode() or b" "
-                )
-                if file.tell() >= size:
-                    break
-    return path
+def _paragraphs() -> Iterator[str]:
+    """The English of docstrings and comments. No line comes twice."""
+    seen: set[str] = set()
+    for source in _python_files():
+        comments = "\n".join(re.findall(r" # (.*)", source))
+        for paragraph in "\n\n".join([*source.split('"""')[1::2], comments]).split("\n\n"):
+            lines = dict.fromkeys(map(str.strip, paragraph.split("\n")))
+            if new := [line for line in lines if line not in seen and _ENGLISH.search(line)]:
+                seen.update(new)
+                yield "\n".join(new) + "\n\n"
+
+
+def _first(pieces: Iterator[str], characters: int) -> str:
+    taken, size = [], 0
+    while size < characters and (piece := next(pieces, None)) is not None:
+        taken.append(piece)
+        size += len(piece)
+    return "".join(taken)[:characters]
 
 
 @cache
 def _source(kind: str) -> str:
-    if kind == "code":
-        files = _python_files()
-        return b"".join(data for data, _ in zip(files, range(1500), strict=False)).decode()
-    if (path := _FOLDER / f"{kind}.txt").exists():
-        return path.read_bytes().decode()
-    print(f"{path} is missing. A short built-in text is repeated, which flatters tokviz.")
-    return "\n".join((topics if kind == "prose" else sample_translations()).values())
+    return _first(_paragraphs() if kind == "prose" else _python_files(), _SOURCE_CHARACTERS[kind])
 
 
 def fresh(kind: str, characters: int) -> str:
+    """Of "prose" or "code". Once all that there is has been given, it starts again."""
     source = _source(kind)
-    start = next(_calls) * 104_729 % len(source)
+    start = _given[kind] % len(source)
+    _given[kind] += characters
     return (source * ((start + characters) // len(source) + 1))[start : start + characters]
+
+
+def unrepeated(kind: str, characters: int) -> str:
+    """The same stretch on every call, for engines that are new each time."""
+    text = _source(kind)[:characters] if kind == "prose" else _first(_python_files(), characters)
+    if len(text) < characters:
+        raise TokvizError(f"Only {len(text):,} characters of {kind} are installed.")
+    return text
+
+
+def as_rows(text: str) -> list[str]:
+    return [text[start : start + 200] for start in range(0, len(text), 200)]
