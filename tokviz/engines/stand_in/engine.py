@@ -1,7 +1,9 @@
 """Encode with fastokens, and hold it to the publisher's engine."""
 
 import os
-from itertools import islice
+import re
+from bisect import bisect_right
+from itertools import accumulate, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,6 +27,8 @@ class Disagreement(Exception):
 class StandIn:
     def __init__(self, engine: Engine, recipe: Recipe) -> None:
         self._engine, self._recipe = engine, recipe
+        # A single spelling is searched for many times faster than a choice of them.
+        self._awkward = [re.compile(re.escape(spelling)) for spelling in recipe.awkward]
         self._callers: dict[int, Executor] = {}
         probes = ["Two  words, 1234 and\n\n  Ünïcode's 文字\t ", *recipe.probes, *engine.specials]
         self._check(probes, parse_special=True)
@@ -33,11 +37,14 @@ class StandIn:
         """Which of the texts must be left to the engine."""
         recipe = self._recipe
         doubtful = with_doubtful_characters(texts, composes=recipe.composes)
-        whole = "".join(texts) if recipe.awkward or recipe.finder else ""
-        for spelling in filter(whole.__contains__, recipe.awkward):
-            doubtful |= [spelling in text for text in texts]
-        if recipe.finder and (search := recipe.finder(parse_special).search)(whole):
-            doubtful |= [search(text) is not None for text in texts]
+        finders = [*self._awkward, recipe.finder(parse_special)] if recipe.finder else self._awkward
+        whole = "".join(texts) if finders else ""
+        for finder in finders:
+            if match := finder.search(whole):
+                ends = list(accumulate(map(len, texts)))
+                while match:
+                    doubtful[index := bisect_right(ends, match.start())] = True
+                    match = finder.search(whole, ends[index])
         return np.flatnonzero(doubtful)
 
     def encode(self, texts: list[str], parse_special: bool) -> tuple[Ints, Ints]:
