@@ -57,16 +57,19 @@ def empty_folders(tmp_path, monkeypatch):
 
 @pytest.fixture
 def hub(empty_folders, monkeypatch):
-    from huggingface_hub import constants
+    from huggingface_hub import constants, file_download, hf_hub_url
 
     server = Hub()
     template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
     monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+    # Before version 1, huggingface_hub keeps a second copy.
+    monkeypatch.setattr(file_download, "HUGGINGFACE_CO_URL_TEMPLATE", template, raising=False)
     monkeypatch.setattr(constants, "ENDPOINT", server.url)
     monkeypatch.setenv("HF_ENDPOINT", server.url)
     monkeypatch.setenv("HF_HUB_CACHE", str(empty_folders / "hub"))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    assert hf_hub_url("a/b", "c").startswith(server.url)
     yield server
     server.shutdown()
     server.server_close()

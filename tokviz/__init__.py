@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tokviz.analysis.compare.comparison import Comparison as Comparison
     from tokviz.analysis.compare.comparison import compare as compare
     from tokviz.analysis.corpus.figures import Profile as Profile
+    from tokviz.analysis.corpus.figures import Profiles as Profiles
     from tokviz.analysis.corpus.premiums import languages as languages
     from tokviz.analysis.corpus.scan import profile as profile
     from tokviz.analysis.explain.replay import explain as explain
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from tokviz.core.tokenizer import Tokenizer as Tokenizer
     from tokviz.core.vocabulary import Vocabulary as Vocabulary
     from tokviz.errors import TokvizError as TokvizError
+    from tokviz.loading import fetch as fetch
     from tokviz.loading import load as load
     from tokviz.readers.corpus import Corpus as Corpus
     from tokviz.readers.id_lists import parse_ids as parse_ids
@@ -62,6 +64,8 @@ _MODULES = {
     "truncate": "analysis.chunks.budget",
     "Comparison": "analysis.compare.comparison",
     "compare": "analysis.compare.comparison",
+    "Profiles": "analysis.corpus.figures",
+    "fetch": "loading",
     "Profile": "analysis.corpus.figures",
     "languages": "analysis.corpus.premiums",
     "profile": "analysis.corpus.scan",

@@ -82,11 +82,11 @@ def test_a_restart_keeps_text_and_choices_and_names_what_it_lost(visit):
 
 def test_the_server_forgets_visitors_who_left(visit):
     with harness.running(environment={"TOKVIZ_KEEP_MINUTES": "0.05"}) as app:
-        staying, keys, process = visit("?m=gpt2", app.url), [], psutil.Process(app.pid)
+        staying, keys, process = visit("?m=gemini-1.5", app.url), [], psutil.Process(app.pid)
         add_tokenizer(staying, "mine.json", file_of("bert").read_bytes())
         before = process.memory_info().rss
         for _ in range(3):
-            page = visit("?m=gpt2", app.url)
+            page = visit("", app.url)
             mode(page, "File")
             upload(page.locator(".st-key-file-input"), ("a.txt", (prose() * 20).encode()))
             expect(page.get_by_test_id("token-count")).to_contain_text(",", timeout=90_000)

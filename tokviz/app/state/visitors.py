@@ -5,9 +5,12 @@ session shows a greeting, and the tab answers it with its key and its copy of th
 """
 
 import asyncio
+import ctypes
 import gc
 import os
+import platform
 import secrets
+import sys
 import threading
 import time
 from dataclasses import dataclass, field
@@ -109,9 +112,17 @@ def _sweep() -> bool:
     return bool(ended or expired)
 
 
+def _free_memory() -> None:
+    gc.collect()  # Tokenizers and sessions are in cycles, and nothing else runs this.
+    if arrow := sys.modules.get("pyarrow"):
+        arrow.default_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":  # It keeps what threads have freed until it is asked.
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 async def forget_those_who_left() -> None:
     while True:
         await asyncio.sleep(min(_SWEEP_SECONDS, 15 * kept_minutes()))
         if _sweep():
             await asyncio.sleep(0.5)  # A closed session's script may still be stopping.
-            gc.collect()  # Tokenizers and sessions are in cycles, and nothing else runs this.
+            _free_memory()
