@@ -66,17 +66,19 @@ class Shape(NamedTuple):
             key: value for key, value in row.items() if value is not None and value is not ABSENT
         }
         settings = {key: _unpacked(row[key]) for key in _SETTINGS if row.get(key)}
-        opening = _opening(row, self.opening)
+        prompt = _prompt(row, self.opening)
+        opening = _with_history(row, prompt)
         for ending in self.endings or ("",):
-            last = _turns(row.get(ending), "assistant")
+            last = _turns(row.get(ending), "assistant") if ending else []
             # Some datasets repeat the prompt in each side of a pair.
-            messages = last if opening and opening[-1] in last else opening + last
-            lacking = [c for c in (self.opening, ending) if c and not _turns(row.get(c), "user")]
+            is_whole = len(last) > 1 and prompt and prompt[-1] in last
+            messages = _with_history(row, last) if is_whole else opening + last
+            lacking = (not prompt and self.opening) or (not last and ending)
             yield Conversation(
                 number,
                 ending if len(self.endings) > 1 else "",
                 {"messages": messages, **settings},
-                f"There is no text or message under {lacking[0]!r}." if lacking else "",
+                f"There is no text or message under {lacking!r}." if lacking else "",
             )
 
 
@@ -137,12 +139,16 @@ def _turns(value: Any, role: str) -> list[Message]:
     return [_message({"from": speaker, "value": said}) for speaker, said in turns]
 
 
-def _opening(row: dict[str, Any], column: str | None) -> list[Message]:
+def _prompt(row: dict[str, Any], column: str | None) -> list[Message]:
     prompt = row.get(column or "")
     if column == "instruction" and isinstance(prompt, str):
         given = (row.get("input"), row.get("context"))
         prompt = "\n\n".join([prompt, *(text for text in given if text and isinstance(text, str))])
-    messages = _turns(prompt, "user")
+    return _turns(prompt, "user")
+
+
+def _with_history(row: dict[str, Any], messages: list[Message]) -> list[Message]:
+    """After the earlier turns and the system text that a row keeps in other fields."""
     history = _unpacked(row.get("history"))
     if isinstance(history, list) and all(isinstance(p, list) and len(p) == 2 for p in history):
         earlier = ((*_turns(asked, "user"), *_turns(said, "assistant")) for asked, said in history)

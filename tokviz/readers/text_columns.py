@@ -1,5 +1,6 @@
 """Choose the columns of a table that hold its text, and read them."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -137,9 +138,11 @@ def _texts(table: Table, batch: Batch, routes: dict[str, Route], notes: Notes) -
 
 def _conversations(table: Table, batch: Batch, shape: Shape, notes: Notes) -> Conversations:
     found: list[Conversation] = []
+    is_whole = _are_whole([json.dumps(batch.values, ensure_ascii=False, default=repr)])
     for number, *values in zip(batch.numbers, *batch.values.values(), strict=True):
         row = dict(zip(batch.values, values, strict=True))
-        if (whole := mended(row)) != row:
+        whole = row if is_whole else mended(row)
+        if not is_whole and whole != row:
             notes.count(_HALF_CHARACTERS, table.place(number))
         found += shape.conversations(number, whole)
     return Conversations(table.name, table.unit, found)
