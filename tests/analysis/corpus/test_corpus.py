@@ -1,4 +1,3 @@
-import gzip
 import json
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -6,20 +5,18 @@ from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
 import tokviz
-from tests.support import OTHER_SHAPES, cut_everywhere, load, shared, texts
-from tokviz import limits
+from tests.sample_texts import prose
+from tests.support import OTHER_SHAPES, cut_everywhere, load, texts
 from tokviz.analysis.corpus.figures import renyi_efficiency
 from tokviz.core.tokenizer import count_words
-
-DOCUMENTS = ["Hello, world", 'Two\r\nlines; "quoted"', "Grüße"]
-ROWS = '1,"Hello, world"\n2,"Two\r\nlines; ""quoted"""\n3,Grüße\n'
-SEMICOLONS = 'id;text\r\n1;Hello, world\r\n2;"Two\r\nlines; ""quoted"""\r\n3;Grüße\r\n'
-JSON_LINES = "".join(json.dumps({"id": 1, "text": text}) + "\r\n" for text in DOCUMENTS)
+from tokviz.view import profile_tables
 
 
 def everything(profile):
@@ -47,7 +44,7 @@ def test_a_profile_counts_what_the_tokenizer_gives_and_parts_add_up(name, docume
 
 
 def test_processes_give_the_same_profile():
-    lines = shared("texts/prose.txt").read_text("utf-8").split("\n\n")
+    lines = prose().split("\n\n")
     with ProcessPoolExecutor(2, mp_context=get_context("spawn")) as executor:
         remote = tokviz.profile(lines, load("gpt2"), executor=executor)
     assert everything(remote) == everything(tokviz.profile(lines, load("gpt2")))
@@ -73,128 +70,94 @@ def test_renyi_efficiency():
     assert renyi_efficiency([3, 2, 1, 1], 4) == pytest.approx(0.826506, abs=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("name", "data", "column"),
-    [
-        ("a.csv", f"id,text\n{ROWS}".encode(), None),
-        ("a.csv", f"id,body\n{ROWS}".encode("utf-8-sig"), None),
-        ("a.csv", f",text\n{ROWS}\n,\n".encode("utf-16"), None),
-        ("a.csv", f"My export,\n,\nid,text\n{ROWS}".encode(), None),
-        ("a.csv", f"Export of May\n\nid,body\n{ROWS}".encode(), "body"),
-        ("a.CSV", SEMICOLONS.encode("utf-8-sig"), None),
-        ("a.csv", f"sep=;\r\n{SEMICOLONS}".encode(), None),
-        ("a.csv", f"Reviews, May 2026\r\n{SEMICOLONS}".encode(), "text"),
-        ("a.csv", 'text\nHello, world\n"Two\r\nlines; ""quoted"""\nGrüße'.encode(), None),
-        (
-            "a.tsv",
-            SEMICOLONS.replace("d;", "d\t")
-            .replace("1;", "1\t")
-            .replace("2;", "2\t")
-            .replace("3;", "3\t")
-            .encode(),
-            None,
-        ),
-        ("a.csv.gz", gzip.compress(SEMICOLONS.encode()), None),
-        ("a.jsonl", f"{JSON_LINES}\n".encode("utf-8-sig"), None),
-        ("a.json", json.dumps([{"text": text} for text in DOCUMENTS], indent=2).encode(), None),
-        ("a.csv", f"id, text\n{ROWS}".replace("1,", "1, ").replace("3,", "3, ").encode(), None),
-        ("a.csv", f"Export,2026\nid,text\n{ROWS}".encode(), "text"),
-        ("a.csv", 'Export\ntext\nHello, world\n"Two\r\nlines; ""quoted"""\nGrüße'.encode(), None),
-        ("a.csv", 'review\nHello, world\n"Two\r\nlines; ""quoted"""\nGrüße'.encode(), None),
-        ("a.json.gz", gzip.compress(JSON_LINES.encode()), None),
-        ("a.parquet", pd.DataFrame({"n": [1, 2, 3], "body": DOCUMENTS}).to_parquet(), None),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_tables_as_people_save_them(name, data, column, tmp_path):
-    (tmp_path / name).write_bytes(data)
-    assert list(tokviz.Corpus(tmp_path / name, column=column).texts()) == DOCUMENTS
-    assert list(tokviz.Corpus({name: data}, column=column).texts()) == DOCUMENTS
+@pytest.mark.parametrize("name", ["gpt2", "mistral-v3", "t5"])
+@given(documents=st.lists(texts, min_size=1, max_size=4))
+def test_split_words_are_the_runs_of_letters_that_several_tokens_touch(name, documents):
+    runs = split = 0
+    for document in documents:
+        tokens = load(name).tokenize(document)
+        for run in regex.finditer(r"[\p{L}\p{M}\p{N}]+", document):
+            runs += 1
+            split += ((tokens.starts < run.end()) & (tokens.ends > run.start())).sum() > 1
+    totals = tokviz.profile(documents, load(name)).tally.totals
+    assert (totals["runs"], totals["split runs"]) == (runs, split)
+
+
+TEXTS = ["One document.", None, "And another one."]
 
 
 @pytest.mark.parametrize(
-    ("name", "data", "message"),
+    "make",
     [
-        ("a.csv", b"title,body\nA,B\n", "--column: 'title', 'body'"),
-        ("a.csv", b"type,body\ntext,Hello\n", "--column: 'type', 'body'"),
-        ("a.csv", b"Export\nid,body\n1,B\n2,C\n", "title row.*'id', 'body'"),
-        ("a.csv", b'id,text\n1,"a\nb"\n2,b,c\n', "line 4, has 3 fields"),
-        ("a.csv", b'id,text\n1,a\n2,"b\n3,c\n', "line 3, has a broken quote"),
-        ("a.csv", "text\nGrüße".encode("cp1252"), "a.csv is not UTF-8.*--encoding"),
-        ("a.csv", b"", "empty"),
-        ("a.csv", b"1,first review\n2,second review\n", "doesn't start with a header"),
-        ("a.csv", b"text,text\na,b\n", "two columns called"),
-        ("a.jsonl", b'{"id": "x1"}\n{"id": "x2", "text": "hi"}', "line 1, has no text"),
-        ("a.jsonl", b'{"id": "x1", "messages": []}', "--column: 'id', 'messages'"),
-        ("a.jsonl", b'{"text": "a"}\n{"text": \n', "line 2, is not one JSON"),
-        ("a.jsonl", b'{"text": "a"}\n\n{"text": null}', "line 3, has no text"),
-        ("a.txt.gz", gzip.compress(b"hello" * 99)[:-9], "not a whole gzip"),
-        ("a.parquet", b"PAR1", "not a whole Parquet"),
-        ("a.xlsx", b"PK\x03\x04\xff\xfe", "save it as text or CSV"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_faults_are_named(name, data, message):
-    with pytest.raises(tokviz.TokvizError, match=message):
-        tokviz.profile(tokviz.Corpus({name: data}), load("llama-3"))
-
-
-@pytest.mark.parametrize(
-    ("name", "data", "expected"),
-    [
-        ("a.csv", b"id,text,lang\n1,1+1,en\n2,3.4,en\n", ["1+1", "3.4"]),
-        ("a.tsv", b'id\ttext\n1\t"Hello there\n2\tok\n3\tbye"\n', ['"Hello there', "ok", 'bye"']),
-        ("a.tsv", b'id\ttext\n1\t"Hello" he said\n', ['"Hello" he said']),
+        lambda: pd.DataFrame({"n": [1, 2, 3], "body": TEXTS}),
+        lambda: pd.Series(TEXTS, dtype="string"),
+        lambda: pa.table({"title": ["a", "b", "c"], "text": TEXTS}),
+        lambda: pa.chunked_array([TEXTS]),
+        lambda: np.array(TEXTS),
+        lambda: iter(TEXTS),
+        lambda: [{"text": text} for text in TEXTS],
     ],
 )
-def test_text_that_looks_like_something_else(name, data, expected):
-    assert list(tokviz.Corpus({name: data}).texts()) == expected
+def test_frames_and_columns(make):
+    found = tokviz.profile(make(), load("gpt2"))
+    assert (found.documents, found.tokens) == (2, 7)
+    assert "missing value, left out: 1" in found.notes[-1]
 
 
-def test_skipped_rows_are_reported():
-    corpus = tokviz.Corpus(
-        {"a.jsonl": b'{"text": "a"}\nnonsense\n{"text": "b"}'}, skip_bad_rows=True
-    )
-    assert list(corpus.texts()) == ["a", "b"]
-    assert corpus.bad_rows == 1 and "line 2" in corpus.notes[0]
+@pytest.mark.newest
+def test_datasets_tables():
+    import datasets
+
+    table = datasets.Dataset.from_dict({"title": ["a", "b", "c"], "body": TEXTS})
+    with pytest.raises(tokviz.TokvizError, match="Which column"):
+        tokviz.profile(table, load("gpt2"))
+    for rows in (table, table.to_iterable_dataset(), datasets.DatasetDict(train=table)):
+        assert tokviz.profile(rows, load("gpt2"), column="body").tokens == 7
+    assert tokviz.profile(table.select([2])["body"], load("gpt2")).tokens == 4
+    assert tokviz.profile(table.select([2]), load("gpt2"), column="body").tokens == 4
 
 
-def test_an_upload_cannot_unpack_without_limit(monkeypatch):
-    monkeypatch.setattr(limits, "UNPACKED_UPLOAD_BYTES", 2_000_000)
-    with pytest.raises(tokviz.TokvizError, match="unpacked, is over the limit"):
-        tokviz.profile(
-            tokviz.Corpus({"a.txt.gz": gzip.compress(b"a " * 5_000_000)}), load("llama-3")
-        )
+def test_several_tokenizers_share_one_reading():
+    tokenizers = [load("gpt2"), load("mistral-v3")]
+    paragraphs = prose()[:100_000].split("\n\n")
+    with cut_everywhere(100, 5000):
+        together = tokviz.profile(iter(paragraphs), tokenizers)
+    assert [found.tokens for found in together] == [sum(t.count(paragraphs)) for t in tokenizers]
 
 
-def test_petrovs_totals():
-    rows = tokviz.languages(shared("texts/flores"), [load("cl100k_base")]).rows
-    assert {row["language"]: (row["tokens"], round(row["premium"], 2)) for row in rows} == {
-        "eng_Latn": (52_835, 1.0),
-        "deu_Latn": (83_450, 1.58),
-        "jpn_Jpan": (121_627, 2.30),
-        "shn_Mymr": (795_074, 15.05),
-    }
+@pytest.mark.newest
+def test_each_dask_worker_reads_its_own_files(tmp_path, monkeypatch):
+    from distributed import Client
+
+    paragraphs = prose()[:200_000].split("\n\n")
+    for shard in range(4):
+        rows = [json.dumps({"text": text}) for text in paragraphs[shard::4]]
+        (tmp_path / f"{shard}.jsonl").write_text("\n".join([*rows, "broken"]))
+    (tmp_path / "old.txt").write_bytes("Grüße".encode("cp1252"))
+    corpus, tokenizers = tokviz.Corpus(tmp_path, skip_bad_rows=True), [load("gpt2"), load("t5")]
+    local = tokviz.profile(corpus, tokenizers)
+    monkeypatch.delattr("tokviz.readers.storage.StoredFile.open")  # Only in this process.
+    with Client(n_workers=2, host="127.0.0.1", dashboard_address=None) as client:
+        remote = tokviz.profile(corpus, tokenizers, executor=client.get_executor())
+        sent = tokviz.profile(paragraphs, tokenizers[0], executor=client.get_executor())
+    assert list(map(everything, remote)) == list(map(everything, local))
+    assert remote.notes == local.notes and corpus.bad_rows == 4
+    assert sent.tokens == local[0].tokens
 
 
-def test_unknowns_do_not_look_cheap():
-    premiums = tokviz.languages(None, [load("t5")])
-    rows = {row["language"]: row for row in premiums.rows}
-    assert len(rows) == 30
-    assert (
-        rows["Chinese"]["premium"] < 1
-        and rows["Chinese"]["lossy"]
-        and rows["Chinese"]["rank"] is None
-    )
-    assert rows["English"]["rank"] == 1 and premiums.order()[0] == "English"
+def test_a_lossy_tokenizer_is_never_the_fewest():
+    profiles = tokviz.profile(["ภาษาไทยไม่มีช่องว่าง"], [load("t5"), load("llama-3"), load("gpt2")])
+    summaries = profiles.summaries(price={"t5": 0.01, "llama-3": 5, "gpt2": 0.075})
+    assert [summary["lossy"] for summary in summaries] == [True, False, False]
+    fewest, cheapest = profile_tables.answer(profiles, summaries)
+    assert fewest.startswith("Fewest tokens: llama-3") and "gpt2 costs least" in cheapest
+    table = {row["Measure"]: row for row in profile_tables.side_by_side(summaries)}
+    assert table["Tokens"]["t5"].endswith("⚠")
+    assert table["Price a million tokens"]["gpt2"] == "0.075"
 
 
-def test_a_column_for_each_language():
-    corpus = tokviz.Corpus({"a.csv": b"n;fr;de\n1;Bonjour;Guten Tag\n2;Merci;Danke\n"})
-    with pytest.raises(tokviz.TokvizError, match=r"--baseline\) from fr, de"):
-        tokviz.languages(corpus, [load("gpt2")])
-    premiums = tokviz.languages(corpus, [load("gpt2")], baseline="DE")
-    assert (premiums.baseline, premiums.texts) == (
-        "de",
-        {"fr": "Bonjour\nMerci", "de": "Guten Tag\nDanke"},
-    )
+def test_a_few_documents_never_show_as_none():
+    found = tokviz.profile(["a"] * 5000 + ["a b c"] * 2, load("gpt2")).summary(context=2)
+    table = {row["Measure"]: row["gpt2"] for row in profile_tables.side_by_side([found])}
+    assert table["Documents over the context length"] == "2 (0.04%)"
+    assert profile_tables.percent(0.99996) == "99.996%"

@@ -39,13 +39,16 @@ def test_gpt2s_published_figures():
     assert (np.diff(found.indicator[found.candidates]) >= 0).all()
 
 
-@pytest.mark.parametrize(
-    ("name", "method"), [("smollm2", "no known-unused"), ("bert", "994 known-unused")]
-)
-def test_other_models(name, method):
+def test_entries_marked_as_unused_are_a_reference():
+    found = tokviz.glitches(real("bert"))
+    assert "994 known-unused" in found.summary
+    assert {load("bert").vocabulary.kind(id_) for id_ in found.candidates} == {"learned"}
+
+
+@pytest.mark.parametrize("name", ["t5", "smollm2", "google/flan-t5-small"])
+def test_without_a_sound_indicator_nothing_is_listed(name):
     found = tokviz.glitches(real(name))
-    assert method in found.summary
-    assert {load(name).vocabulary.kind(id_) for id_ in found.candidates} == {"learned"}
+    assert found.rows() == [] and "no sound indicator" in found.summary
 
 
 def test_neighbours_and_map():

@@ -1,5 +1,8 @@
 """The `models` extra, on small real models."""
 
+import os
+import subprocess
+import sys
 from functools import cache
 
 import numpy as np
@@ -58,3 +61,33 @@ def test_whole_texts():
     assert found.vectors.shape == (3, 768)
     assert found.similarities[0, 1] > found.similarities[0, 2]
     assert found.notes == ["Text 3 has 602 tokens, and was truncated to the first 384."]
+
+
+def test_a_word_is_never_found_inside_another():
+    assert language_models.find_word("bank", "The embankment by the Bank") == (22, 26)
+    assert language_models.find_word("银行", "我去银行了") == (2, 4)
+    with pytest.raises(tokviz.TokvizError, match="not a whole word"):
+        language_models.find_word("bank", "The embankment")
+
+
+@pytest.mark.newest
+def test_equal_vectors_get_their_reason():
+    sentences = ["The bank was muddy.", "A bank.", "The bank raised its rates."]
+    (note,) = model("gpt2").word_notes("bank", sentences)
+    assert note.startswith("Sentences 1 and 3 are the same up to the word")
+    assert model("bert").word_notes("bank", sentences) == []
+
+
+@pytest.mark.newest
+def test_a_sentence_model_that_another_library_cached(tmp_path):
+    pytest.importorskip("sentence_transformers", reason="needs the models extra")
+    program = """
+import numpy, tokviz, transformers
+name = "sentence-transformers/all-MiniLM-L6-v2"
+transformers.AutoModel.from_pretrained(name), transformers.AutoTokenizer.from_pretrained(name)
+found = tokviz.embed_texts(["A dog barks."], name)
+print(found.limit, f"{numpy.linalg.norm(found.vectors):.3f}")
+"""
+    environment = os.environ | {"HF_HUB_CACHE": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment)
+    assert printed.split() == [b"256", b"1.000"]

@@ -68,7 +68,9 @@ def parquet_table(file: StoredFile, advance: Advance | None) -> Table:
 
 def _plain(value: Any) -> Any:
     """pandas holds a nested list as an array, and marks a missing value in several ways."""
-    if isinstance(value, np.ndarray | list | tuple):
+    if isinstance(value, str | list):
+        return value
+    if isinstance(value, np.ndarray | tuple):
         return list(map(_plain, value))
     if isinstance(value, dict):
         return {key: _plain(inner) for key, inner in value.items()}

@@ -36,7 +36,10 @@ def _swallows_rows(lines: list[str], separator: str, width: int) -> bool:
     if len(lines) < 2 or width < 2 or separator != "\t" or '""' in "".join(lines):
         return False
     rows = [_plain(line, separator) for line in lines if line.strip()]
-    return all(len(row) == width and row[0].strip() for row in rows)
+    is_numbered = rows[0][0].isdigit()
+    return all(
+        len(row) == width and row[0].strip() and row[0].isdigit() == is_numbered for row in rows
+    )
 
 
 def _records(lines: Iterator[str], dialect: dict[str, Any], width: int) -> Iterator[_Record]:
@@ -94,6 +97,7 @@ def _rows(
         lines = chain(judged, lines)
         has_quoted_header = judged[0].startswith('"')
         if not (has_quoted_header or _knows_quoting(judged, dialect, width)):
+            notes.add(f"{name}: each line is a row, and its quotation marks are kept as text.")
             yield from enumerate((_plain(line, separator) for line in lines), 1)
             return
     number = 1

@@ -1,0 +1,98 @@
+"""Chunks, profiles and chat datasets, in the library."""
+
+import random
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import tokviz
+from benchmarks import texts
+from benchmarks.measuring import Row, faster, milliseconds, within
+
+_RUNS = 3
+_SENTENCE_END = re.compile(r"[.!?][\"')\]”’]*\s*\Z")
+
+
+def _in_turn(make: Callable[[], Any], *jobs: Callable[[Any], Any]) -> list[tuple[float, ...]]:
+    """Each job's times, on the same fresh inputs."""
+    rounds = (
+        [milliseconds(job, given)[0] for job in jobs] for given in (make() for _ in range(_RUNS))
+    )
+    return list(zip(*rounds, strict=True))
+
+
+def _ending_sentences(chunks: list[str]) -> str:
+    return f"{sum(bool(_SENTENCE_END.search(chunk)) for chunk in chunks):,} of {len(chunks):,}"
+
+
+def split() -> Iterator[Row]:
+    from semantic_text_splitter import TextSplitter
+
+    tokenizer = tokviz.load("o200k_base")
+    peer, name = TextSplitter.from_tiktoken_model("gpt-4o", 256), "semantic-text-splitter"
+
+    def ours(text: str) -> list[str]:
+        return [chunk.text for chunk in tokviz.split(text, tokenizer, 256)]
+
+    ours(texts.fresh("prose", 10_000))
+    for size, label in ((20_000, "20 KB"), (1_000_000, "1 MB")):
+        times = _in_turn(lambda size=size: texts.fresh("prose", size), ours, peer.chunks)  # type: ignore[misc]
+        yield faster(f"split, {label} into 256 tokens", times[0], name, times[1], 2)
+    text = " ".join(texts.fresh("prose", 200_000).split())
+    theirs = f"{name}: {_ending_sentences(peer.chunks(text))}"
+    yield Row("split, chunks that end a sentence", _ending_sentences(ours(text)), theirs, "")
+
+
+def truncate() -> Iterator[Row]:
+    tokenizer, text = tokviz.load("llama-3"), texts.fresh("prose", 52_000_000)
+    tokenizer.usage.wait()
+    short, long = _in_turn(
+        lambda: text,
+        lambda text: tokviz.truncate(text, tokenizer, 1_000_000),
+        lambda text: tokviz.truncate(text, tokenizer, 10_000_000),
+    )
+    yield within("truncate, 52 MB to ten million tokens", long, "to one million", short, 12)
+
+
+def profile() -> Iterator[Row]:
+    for name in ("qwen-3", "gemini-1.5"):
+        tokenizer = tokviz.load(name)
+        tokenizer.usage.wait()
+        tokviz.profile([texts.fresh("prose", 2_000_000)], tokenizer)
+        # Each gets a text of its own, since an engine may remember words.
+        counted = [
+            milliseconds(tokenizer.count, texts.fresh("prose", 20_000_000))[0] for _ in range(_RUNS)
+        ]
+        profiled = [
+            milliseconds(tokviz.profile, [texts.fresh("prose", 20_000_000)], tokenizer)[0]
+            for _ in range(_RUNS)
+        ]
+        yield within(f"profile, {name}, 20 MB", profiled, "count", counted, 2)
+
+
+def _conversations() -> list[dict[str, Any]]:
+    paragraphs = map(str.strip, re.findall(r"(?s)\S.{200,500}?\s", texts.fresh("prose", 4_000_000)))
+    turns = random.Random(0).choices((1, 1, 2, 3), k=4_000)
+    roles = ("user", "assistant")
+    return [
+        {"messages": [{"role": role, "content": next(paragraphs)} for role in roles * count]}
+        for count in turns
+    ]
+
+
+def chat_dataset() -> Iterator[Row]:
+    from transformers import AutoTokenizer
+
+    tokenizer = tokviz.load("smollm2")
+    peer = AutoTokenizer.from_pretrained("HuggingFaceTB/SmolLM2-135M-Instruct")
+
+    def loop(rows: list[dict[str, Any]]) -> int:
+        return sum(len(peer.apply_chat_template(r["messages"], return_dict=False)) for r in rows)
+
+    some = _conversations()[:50]
+    assert tokviz.profile(some, tokenizer).tokens == loop(some)
+    ours, theirs = _in_turn(_conversations, lambda rows: tokviz.profile(rows, tokenizer), loop)
+    yield faster("profile, 4,000 conversations", ours, "an apply_chat_template loop", theirs, 3)
+
+
+GROUPS = (split, truncate, profile, chat_dataset)
