@@ -4,9 +4,12 @@ import json
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import tokviz
-from tests.support import load
+from tests.support import load, texts
+from tokviz.analysis.prompts.examples import training_examples
 
 
 def turns(*texts, system=None):
@@ -54,6 +57,18 @@ def test_each_shape_counts_as_chat_does(name, row, conversations):
         chats = tokviz.profile(corpus, load(name)).chats
         assert chats.tokens.tolist() == [chat.count for chat in expected]
         assert chats.learned.tolist() == [chat.learned.sum() for chat in expected]
+
+
+@pytest.mark.parametrize("name", ["smollm2", "qwen-3"])
+@given(said=st.lists(st.tuples(texts, texts), min_size=6, max_size=9), long=st.booleans())
+def test_rows_in_bulk_equal_rows_one_by_one(name, said, long):
+    rows = [turns(f"a{one}b", f"c{two}d", *("e", "f") * long) for one, two in said]
+    rows += [turns(*pair) for pair in said]
+    found, examples = tokviz.profile(rows, load(name)), training_examples(rows, load(name))
+    assert found.chats.tokens.tolist() == [example.count for example in examples]
+    for limit in range(0, found.chats.tokens.max() + 2):
+        learned = [example.learned[:limit].sum() for example in examples]
+        assert found.chats.learned_within(limit).tolist() == learned
 
 
 def test_what_a_limit_would_do():

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tokviz.columns import Flags, Ints, offsets_of
+from tokviz.columns import Ints, offsets_of
 from tokviz.readers.tables.table import place_of
 
 Rows = list[dict[str, Any]]
@@ -28,15 +28,6 @@ class ChatBlock(NamedTuple):
     # Each stretch of learned tokens: its conversation's index, its start and its end.
     stretches: Ints
     refusals: dict[int, str]
-
-
-def learned_stretches(masks: Sequence[Flags]) -> Ints:
-    offsets = offsets_of(np.array([len(mask) + 1 for mask in masks], np.int64))
-    gap = np.zeros(1, bool)
-    laid = np.concatenate([gap, *(part for mask in masks for part in (mask, gap))])
-    starts, ends = np.flatnonzero(laid[1:] != laid[:-1]).reshape(-1, 2).T
-    owners = offsets.searchsorted(starts, side="right") - 1
-    return np.array([owners, starts - offsets[owners], ends - offsets[owners]])
 
 
 class ChatLengths:

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from tokviz.analysis.corpus.chat_lengths import ChatBlock, learned_stretches
 from tokviz.analysis.corpus.counts import Tally, tally_of
 from tokviz.columns import Ints
 from tokviz.core.fast import parts as text_parts
@@ -18,11 +17,16 @@ from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.readers.text_columns import Conversations, Texts
 
+if TYPE_CHECKING:
+    from tokviz.analysis.corpus.chat_counter import ChatCounter
+
 # A long text comes as its pieces, and then None.
 Event = Texts | Conversations | str | None
 Job = Batch | Conversations
 
 _TALLIES_HELD = 12
+# Few enough that one job is written while another is encoded.
+_CONVERSATIONS = 1000
 # What a document costs beyond its text, so that few tiny ones are held too.
 _OVERHEAD = 20
 
@@ -48,7 +52,8 @@ def jobs_of(tokenizer: Tokenizer, events: Iterator[Event]) -> Iterator[Job]:
                 yield from gather_into_batches(tokenizer.engine, held)
                 held, size = [], 0
         elif isinstance(event, Conversations):
-            yield event
+            for start in range(0, len(event.rows), _CONVERSATIONS):
+                yield event._replace(rows=event.rows[start : start + _CONVERSATIONS])
         else:
             parts = tokenizer.parts(chain([event], iter(events.__next__, None)))
             yield from (Batch([part.text], part.continues) for part in parts)
@@ -74,34 +79,23 @@ class Worker:
         found = self._run.tokens(job)
         return Done(tally_of(self._tokenizer, job, found), found.counts, job.continues)
 
-    def _conversations(self, job: Conversations) -> Done:
-        from tokviz.analysis.prompts.examples import training_examples
+    @cached_property
+    def _chats(self) -> "ChatCounter | TokvizError":
+        # Imported here, since chat formats are slow to load and most corpora have no use for them.
+        from tokviz.analysis.corpus.chat_counter import ChatCounter
 
-        tokenizer, rows = self._tokenizer, job.rows
         try:
-            found = iter(training_examples([r.request for r in rows if not r.fault], tokenizer))
+            return ChatCounter(self._tokenizer)
         except TokvizError as error:
-            note = f"{tokenizer.name} counts only the messages' text. {error.problem}"
-            return self(Batch([row.text for row in rows]))._replace(note=note)
-        masks, ids, refusals, note = [], [np.zeros(0, np.int32)], {}, ""
-        for index, row in enumerate(rows):
-            example = TokvizError(row.fault) if row.fault else next(found)
-            if isinstance(example, TokvizError):
-                refusals[index] = example.problem
-                masks.append(np.zeros(0, bool))
-                continue
-            masks.append(example.learned)
-            if example.ids is None:
-                note = f"{tokenizer.name}'s prompt isn't published, so its counts are estimates."
-            else:
-                ids.append(example.ids)
-        counts = np.array(list(map(len, masks)), np.int64)
-        numbers, sides = np.array([row.number for row in rows]), tuple(row.side for row in rows)
-        block = ChatBlock(
-            job.source, job.unit, numbers, sides, counts, learned_stretches(masks), refusals
-        )
-        tally = Tally.of_ids(tokenizer, np.concatenate(ids))._replace(chats=(block,))
-        return Done(tally, counts[counts > 0], note=note)
+            return error
+
+    def _conversations(self, job: Conversations) -> Done:
+        if isinstance(self._chats, TokvizError):
+            note = f"{self._tokenizer.name} counts only the messages' text. {self._chats.problem}"
+            return self(Batch([row.text for row in job.rows]))._replace(note=note)
+        block, ids = self._chats.count(job)
+        tally = Tally.of_ids(self._tokenizer, ids)._replace(chats=(block,))
+        return Done(tally, block.tokens[block.tokens > 0], note=self._chats.note)
 
 
 class Total:
