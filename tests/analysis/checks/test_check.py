@@ -58,6 +58,11 @@ def plain_text_roles(files):
     )
 
 
+def misspell_the_pad_token(files):
+    files[CONFIG]["pad_token"] = "<PAD>"
+    files["config.json"]["vocab_size"] = 320
+
+
 def drop_a_byte(piece):
     def edit(files):
         vocabulary = files["tokenizer.json"]["model"]["vocab"]
@@ -148,6 +153,7 @@ FAULTS = [
         "numbers 1 token",
         [4],
     ),
+    (misspell_the_pad_token, "settings", "warning", "lacks: <PAD>", []),
     (setting(CONFIG, add_bos_token=True), "settings", "warning", "adds no BOS", []),
     (
         add_file("chat_template.jinja", f"Hi {CHATML}".encode()),

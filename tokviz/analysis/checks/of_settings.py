@@ -10,6 +10,7 @@ from tokviz.analysis.checks.findings import Finding, NothingToCheckError, Severi
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.gguf.engine import GgufEngine
 from tokviz.errors import TokvizError
+from tokviz.loading import load_files
 from tokviz.sources.checkpoints import find_checkpoint
 from tokviz.sources.settings import CONFIG
 
@@ -113,7 +114,7 @@ def contradictions(tokenizer: Tokenizer) -> Iterator[Finding]:
     except TokvizError as error:
         yield Finding(Severity.ERROR, error.problem, "Restore the file, or correct its JSON.")
         return
-    for look in (_numbers, _spellings, _role_ids, _added_around, _templates):
+    for look in (_numbers, _strangers, _spellings, _role_ids, _added_around, _templates):
         yield from look(tokenizer)
 
 
@@ -148,6 +149,29 @@ def _numbers(tokenizer: Tokenizer) -> Iterator[Finding]:
                 f"Correct {file} to the IDs that the model was trained with.",
                 evidence,
             )
+
+
+def _strangers(tokenizer: Tokenizer) -> Iterator[Finding]:
+    """A tokenizer.json should be complete. Other formats rely on settings for added tokens."""
+    origin = tokenizer.origin
+    if origin.file_name != "tokenizer.json":
+        return
+    data = origin.read_file() or b""
+    # Most are plainly there, which spares loading the file again.
+    declared = (token.content for token in origin.settings.declared_tokens)
+    if not (unseen := [name for name in declared if f'"{name}"'.encode() not in data]):
+        return
+    bare = load_files({origin.file_name: data})
+    if missing := [name for name in unseen if id_of(bare, name) is None]:
+        sides = ((origin.file_name, bare), ("With the settings", tokenizer))
+        yield Finding(
+            Severity.WARNING,
+            f"The settings name {counted(len(missing), 'token')} that tokenizer.json lacks: "
+            f"{', '.join(missing[:_SHOWN])}. transformers gives each a new ID, and a program that "
+            "reads only the file splits it.",
+            "Correct the spelling, or save the tokenizer again so that the file has them.",
+            [Evidence.of(name, t, t.encode(missing[0], parse_special=True)) for name, t in sides],
+        )
 
 
 def _spellings(tokenizer: Tokenizer) -> Iterator[Finding]:

@@ -68,8 +68,8 @@ def show() -> None:
                 source = repr(version) if corpus else text
                 digest = hashlib.sha256(source.encode(errors="replace")).digest()
                 _start(_Order(digest, repr(settings)), corpus or text, settings)
-            for order in list(shelf("training")):
-                _finish(order)
+            for order, job in list(shelf("training").items()):
+                _finish(order, job)
     with right:
         if not results:
             example = remembered("example", "trained", lambda: tokviz.train(_example(), "bpe", 320))
@@ -78,6 +78,7 @@ def show() -> None:
             _held_out({_Order("", ""): example})
             return
         st.subheader("Your tokenizers")
+        widgets.note("Each is in the picker on every page. Download those that you want to keep.")
         for order in reversed(results):
             _offer(order, results[order])
         _lesson(next(reversed(results.values())).tokenizer)
@@ -127,12 +128,14 @@ def _start(order: _Order, texts: str | Corpus, settings: dict[str, Any]) -> None
         jobs[order] = _Job(texts, settings)
 
 
-def _finish(order: _Order) -> None:
+def _finish(order: _Order, job: _Job) -> None:
     workspace, results, jobs = current(), shelf("trained"), shelf("training")
-    job, used = jobs[order], shelf("trained names")
+    used = shelf("trained names")
     with widgets.progress("Reading") as progress, st.spinner("Training", show_time=True):
         while not wait([job.future], timeout=0.15).done:
             progress(*job.read)
+    if order not in jobs:
+        return  # Another run of the script took the result.
     if job.future.exception():
         del jobs[order]
     trained = job.future.result()
