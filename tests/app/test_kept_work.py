@@ -82,16 +82,15 @@ def test_a_restart_keeps_text_and_choices_and_names_what_it_lost(visit):
 
 def test_the_server_forgets_visitors_who_left(visit):
     with harness.running(environment={"TOKVIZ_KEEP_MINUTES": "0.05"}) as app:
-        staying, keys, process = visit("?m=gemini-1.5", app.url), [], psutil.Process(app.pid)
-        add_tokenizer(staying, "mine.json", file_of("bert").read_bytes())
-        before = process.memory_info().rss
-        for _ in range(3):
-            page = visit("", app.url)
+        staying, process = visit("", app.url), psutil.Process(app.pid)
+        settle(staying)
+        leaving = [visit("", app.url) for _ in range(3)]
+        for page in leaving:
             mode(page, "File")
             upload(page.locator(".st-key-file-input"), ("a.txt", (prose() * 20).encode()))
             expect(page.get_by_test_id("token-count")).to_contain_text(",", timeout=90_000)
-            keys.append(key_of(page))
-            held = process.memory_info().rss
+        keys, held = list(map(key_of, leaving)), process.memory_info().rss
+        for page in leaving:
             page.close()
 
         def is_known(key):
@@ -99,8 +98,8 @@ def test_the_server_forgets_visitors_who_left(visit):
             return not asked.json().get("disconnected")
 
         deadline = time.monotonic() + 30
-        while any(map(is_known, keys)) or process.memory_info().rss > (before + held) / 2:
-            assert time.monotonic() < deadline, (before, held, process.memory_info().rss)
+        while any(map(is_known, keys)) or process.memory_info().rss > held - 150e6:
+            assert time.monotonic() < deadline, (held, process.memory_info().rss)
             time.sleep(0.5)
         assert is_known(key_of(staying))
 
