@@ -52,7 +52,7 @@ def count() -> Iterator[Row]:
 
 def profile() -> Iterator[Row]:
     path = _file(texts.unrepeated("code", 10**8))
-    command = [_TOKVIZ, "profile", "-m", _MODEL, "-i", path, "--format", "json"]
+    command: list[str | Path] = [_TOKVIZ, "profile", "-m", _MODEL, "-i", path, "--format", "json"]
     counts, profiles = (
         [_count(_MODEL, "-i", path) for _ in range(3)],
         [process(command) for _ in range(3)],

@@ -4,6 +4,7 @@ import random
 import string
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -15,6 +16,14 @@ from tokviz.core.tokenizer import Tokenizer
 _RUNS = 3
 _SIZE = 20_000_000
 _WARM_UP = "Tables are built on first use. " * 9000
+_ONE, _ROWS = "one text", "100,000 rows"
+_BYTE_LEVEL_TARGETS = {
+    ("count", _ONE): 1.3,
+    ("encode", _ONE): 1.3,
+    ("tokenize", _ONE): 3,
+    ("count", _ROWS): 1.5,
+    ("encode", _ROWS): 1.5,
+}
 
 
 def _english() -> str:
@@ -55,42 +64,36 @@ def _fastokens(name: str, given: list[str]) -> tuple[float, int]:
     return ms, len(ids) // 4
 
 
-def byte_level() -> Iterator[Row]:
-    text = _english()
+def _against_fastokens(name: str, forms: dict[str, str | Path], text: str) -> Iterator[Row]:
+    """`forms` are the ways in which tokviz loads the catalog's `name`."""
     shapes: dict[str, Callable[[], Any]] = {
-        "one text": lambda: _copy(text),
-        "100,000 rows": lambda: texts.as_rows(text),
+        _ONE: lambda: _copy(text),
+        _ROWS: lambda: texts.as_rows(text),
     }
-    jobs = [
-        *(("count", "one text", 1.3), ("encode", "one text", 1.3), ("tokenize", "one text", 3)),
-        *(("count", "100,000 rows", 1.5), ("encode", "100,000 rows", 1.5)),
-    ]
-    sources = {
-        "o200k_base": {"o200k_base": ("o200k_base", jobs)},
-        "qwen-3": {
-            "qwen-3": ("qwen-3", jobs),
-            "qwen-3 as GGUF": (peers.as_gguf("qwen-3", "qwen2"), jobs[1::3]),
-        },
+    theirs = {
+        _ONE: [_fastokens(name, [_copy(text)]) for _ in range(_RUNS)],
+        _ROWS: [_fastokens(name, texts.as_rows(text)) for _ in range(_RUNS)],
     }
-    for name, forms in sources.items():
-        theirs = {
-            "one text": [_fastokens(name, [_copy(text)]) for _ in range(_RUNS)],
-            "100,000 rows": [_fastokens(name, texts.as_rows(text)) for _ in range(_RUNS)],
-        }
-        for label, (source, its_jobs) in forms.items():
-            for job, shape, most in its_jobs:
-                ours = [
-                    _ours(tokviz.load(source), job, shapes[shape](), True) for _ in range(_RUNS)
-                ]
+    for label, source in forms.items():
+        for (job, shape), most in _BYTE_LEVEL_TARGETS.items():
+            if source == name or job == "encode":
+                loaded = tokviz.load(source)
+                ours = [_ours(loaded, job, shapes[shape](), True) for _ in range(_RUNS)]
                 one, other = (_times(runs, theirs[shape][0][1]) for runs in (ours, theirs[shape]))
                 yield within(f"`{job}`, {label}, 20 MB as {shape}", one, "fastokens", other, most)
+
+
+def byte_level() -> Iterator[Row]:
+    text, gguf = _english(), peers.as_gguf("qwen-3", "qwen2")
+    yield from _against_fastokens("o200k_base", {"o200k_base": "o200k_base"}, text)
+    yield from _against_fastokens("qwen-3", {"qwen-3": "qwen-3", "qwen-3 as GGUF": gguf}, text)
 
 
 def wordpiece_and_unigram() -> Iterator[Row]:
     text, environment = _english(), peers.new_tokenizers_environment()
     for name in ("bert", "xlm-roberta"):
         theirs = peers.elsewhere(environment, "tokenizers", str(peers.file_of(name)), text, _RUNS)
-        for key, shape in (("text", "one text"), ("rows", "100,000 rows")):
+        for key, shape in (("text", _ONE), ("rows", _ROWS)):
             given = text if key == "text" else texts.as_rows(text)
             ours = [_ours(tokviz.load(name), "encode", given, True) for _ in range(_RUNS)]
             one, other = (_times(r, ours[0][1]) for r in (ours, [run[key] for run in theirs]))

@@ -23,6 +23,13 @@ from tests.support import (
     texts,
 )
 
+# Their oracles came after the oldest libraries that tokviz supports.
+_NEWEST = ("o200k_harmony", "converted sentencepiece")
+
+
+def marked(names):
+    return [pytest.param(n, marks=pytest.mark.newest) if n in _NEWEST else n for n in names]
+
 
 def check_spans(tokens):
     starts, ends = tokens.starts, tokens.ends
@@ -80,7 +87,7 @@ def test_llama_cpp_vectors():
             assert load(path.stem).encode(case["text"]).tolist() == case["ids"], (path, case)
 
 
-@pytest.mark.parametrize("name", NAMES + OTHER_SHAPES)
+@pytest.mark.parametrize("name", marked(NAMES + OTHER_SHAPES))
 @given(text=texts, group_bytes=st.sampled_from([4, 16, 4000]), part=st.sampled_from([9, 4000]))
 def test_every_path_gives_the_publishers_ids(name, text, group_bytes, part):
     tokenizer = load(name)
@@ -103,7 +110,7 @@ def test_every_path_gives_the_publishers_ids(name, text, group_bytes, part):
         assert whole.round_trips == (tokenizer.decode(whole.ids) == text)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", marked(NAMES))
 @pytest.mark.parametrize("corpus", ["prose", "multilingual"])
 def test_long_texts_give_the_publishers_ids(name, corpus):
     text = long_text(corpus)
@@ -115,7 +122,7 @@ def test_long_texts_give_the_publishers_ids(name, corpus):
         assert load(name).encode(text, parse_special=parses).tolist() == tokens.ids.tolist()
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", marked(NAMES))
 def test_inputs_that_have_broken_other_tools(name):
     encode, parses = publisher(name)
     for text in AWKWARD:
@@ -137,7 +144,9 @@ def test_special_tokens_are_read_only_on_request(name):
         assert "special" not in kinds
 
 
-@pytest.mark.parametrize("name", ["o200k_base", "o200k_harmony", "cl100k_base", "p50k_edit"])
+@pytest.mark.parametrize(
+    "name", marked(["o200k_base", "o200k_harmony", "cl100k_base", "p50k_edit"])
+)
 def test_special_tokens_are_openais(name):
     assert load(name).engine.specials == openai_encoding(name)._special_tokens
 

@@ -13,13 +13,14 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
 import tokviz
 from tests.core.generated import every_shortcut, long_text, random_text
+from tests.core.test_ids import marked
 from tests.engines.gguf.files import hard_text, write_bpe
 from tests.support import AWKWARD, load, publisher
 from tokviz.engines.gguf.families import FAMILIES
 from tokviz.engines.patterns import DEEPSEEK_PATTERNS, PATTERNS
 
 BYTE_LEVEL = [
-    *("o200k_harmony", "cl100k_base", "p50k_edit", "llama-3", "llama-4", "tekken"),
+    *("o200k_base", "o200k_harmony", "cl100k_base", "p50k_edit", "llama-3", "llama-4", "tekken"),
     *("gpt2", "roberta", "smollm2", "qwen-3"),
 ]
 
@@ -32,7 +33,7 @@ def with_stand_in(source):
     return tokenizer
 
 
-@pytest.mark.parametrize("name", BYTE_LEVEL)
+@pytest.mark.parametrize("name", marked(BYTE_LEVEL))
 def test_published_vocabularies(name):
     tokenizer, (encode, parses) = with_stand_in(load(name)), publisher(name)
     rng, specials = random.Random(name), list(tokenizer.engine.specials)

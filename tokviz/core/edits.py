@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.core.fast import by_words
+from tokviz.core.fast import whole
 from tokviz.core.fast.parts import Part
 from tokviz.core.tokenizer import Tokenization
 
@@ -50,10 +50,10 @@ def after_edit(tokens: Tokenization, edit: Edit, *, parse_special: bool) -> Toke
             not tokens.verbatim
             or not (tokens.ends[tokens.body][first:stop] > starts[first:stop]).all()
         ):
-            before = by_words.encode_ids(engine, Part(text[left:right], left > 0), parse_special)
+            before = whole.encode_ids(engine, Part(text[left:right], left > 0), parse_special)
             if not np.array_equal(before, tokens.ids[tokens.body][first:stop]):
                 return None
-        found = by_words.encode_spans(engine, Part(edited, left > 0), parse_special)
+        found = whole.encode_spans(engine, Part(edited, left > 0), parse_special)
 
     added_before = tokens.body.start
     first, stop = first + added_before, stop + added_before

@@ -5,12 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tokviz
-from tests.support import NAMES, OTHER_SHAPES, load, shared, texts
+from tests.core.generated import long_text
+from tests.core.test_ids import marked
+from tests.support import NAMES, OTHER_SHAPES, load, texts
 from tokviz.analysis.explain.replay import explain_token
 from tokviz.view.payloads.sections import sections_for_token
 
 
-@pytest.mark.parametrize("name", NAMES + OTHER_SHAPES)
+@pytest.mark.parametrize("name", marked(NAMES + OTHER_SHAPES))
 @given(text=texts, parse_special=st.booleans())
 def test_the_replay_ends_in_the_engines_ids(name, text, parse_special):
     explanation = tokviz.explain(text, load(name), parse_special=parse_special)
@@ -18,11 +20,10 @@ def test_the_replay_ends_in_the_engines_ids(name, text, parse_special):
     assert replayed == load(name).encode(text, parse_special=parse_special).tolist()
 
 
-@pytest.mark.parametrize("name", ["gemini-1.5", "o200k_base", "bert", "t5", *OTHER_SHAPES])
-@pytest.mark.parametrize("corpus", ["prose.txt", "multilingual.txt"])
+@pytest.mark.parametrize("name", marked(["gemini-1.5", "o200k_base", "bert", "t5", *OTHER_SHAPES]))
+@pytest.mark.parametrize("corpus", ["prose", "multilingual"])
 def test_any_token_of_a_real_text_can_be_explained(name, corpus):
-    text = shared(f"texts/{corpus}").read_text("utf-8")
-    tokens = load(name).tokenize(text[:400_000])
+    tokens = load(name).tokenize(long_text(corpus))
     for position in range(0, len(tokens), len(tokens) // 25):
         explanation, index, _ = explain_token(tokens, position)
         assert tokens.ids[position] in explanation.words[index].ids
@@ -75,6 +76,10 @@ def test_an_added_token_is_the_post_processors():
 def test_limits(text):
     with pytest.raises(tokviz.TokvizError, match="characters"):
         tokviz.explain(text, load("gpt2"))
+
+
+def test_a_tie_falls_as_the_engine_rounds_it():
+    assert tokviz.explain("-" * 22, load("t5")).ids == load("t5").encode("-" * 22).tolist()
 
 
 @pytest.mark.parametrize("name", ["llama-3", "mistral-v3"])

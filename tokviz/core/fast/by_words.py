@@ -5,15 +5,14 @@ shared out among the words by their lengths.
 """
 
 import string
-from typing import NamedTuple
 
 import numpy as np
 
 from tokviz.columns import ByteColumn, Flags, Ints, offsets_of, ranges
 from tokviz.core.fast.flat import Flat
-from tokviz.core.fast.parts import Part
 from tokviz.core.fast.spans import repair_spans, spans_of_bytes
-from tokviz.core.fast.words import Words, group_bounds, words_of
+from tokviz.core.fast.whole import encode_texts, lead_in_of
+from tokviz.core.fast.words import Words, group_bounds
 from tokviz.engines.base import Engine, Kind
 
 # Below this many characters, cutting costs more than it saves.
@@ -23,64 +22,11 @@ MANY_WORDS = 2_000
 # WordPiece makes a longer word unknown, at 100 characters in most files.
 _LONGEST_PLAIN_WORD = 80
 
-WordTokens = Flat
-
-
-class Encoded(NamedTuple):
-    ids: Ints
-    starts: Ints
-    ends: Ints
-    # Whether the tokens spell the text byte for byte, apart from a space put before it.
-    verbatim: bool
-
-
-def _lead_in(engine: Engine, follows: bool = True) -> tuple[str, int]:
-    """What goes before a text that follows a seam, and how many tokens that makes."""
-    lead_in = engine.seams.lead_in if follows and engine.seams else ""
-    return lead_in, len(engine.encode([lead_in], False)[0]) if lead_in else 0
-
-
-def encode_ids(engine: Engine, part: Part, parse_special: bool) -> Ints:
-    """The IDs of one short part."""
-    lead_in, dropped = _lead_in(engine, part.continues)
-    return engine.encode([lead_in + part.text], parse_special)[0][dropped:]
-
-
-def encode_spans(engine: Engine, part: Part, parse_special: bool) -> Encoded:
-    """The tokens of one part, by the engine alone."""
-    if len(part.text) < SHORT_TEXT or engine.seams is None:
-        lead_in, dropped = _lead_in(engine, part.continues)
-        found = encode_whole(engine, lead_in + part.text, parse_special)
-        starts, ends = np.maximum(found.spans[:, dropped:] - len(lead_in), 0)
-        return Encoded(found.ids[dropped:], starts, ends, found.verbatim)
-    words = words_of(engine.seams, [part.text], [0] if part.continues else [])
-    found = in_texts(words, encode_words(engine, words, parse_special, spans=True))
-    return Encoded(found.ids, found.spans[0], found.spans[1], found.verbatim)
-
-
-def encode_whole(engine: Engine, text: str, parse_special: bool) -> Flat:
-    """One text's tokens with their spans, from a single call to the engine."""
-    data, spellings = text.encode(), engine.entries.spellings
-    if engine.spells_text:
-        ids = engine.encode([text], parse_special)[0]
-        if (spelled := spellings.join(ids)) in (data, b" " + data):
-            bounds = np.maximum(offsets_of(spellings.lengths[ids]) - (len(spelled) - len(data)), 0)
-            spans = np.array(spans_of_bytes(data, bounds), np.int32)
-            return Flat(ids, np.array([len(ids)]), spans, verbatim=True)
-    ids, starts, ends, counts = engine.locate([text], parse_special)
-    spans = np.array(repair_spans(text, ids, starts, ends, spellings), np.int32)
-    return Flat(ids, counts, spans, verbatim=False)
-
 
 def in_texts(words: Words, found: Flat) -> Flat:
     """The tokens of each text, given those of its distinct words."""
     lengths = np.diff(words.distinct.character_offsets)[words.order] if len(found.spans) else None
-    return found.take(words.order).joined(words.parts, lengths)
-
-
-def encode_words(engine: Engine, words: Words, parse_special: bool, *, spans: bool) -> Flat:
-    follows = np.arange(len(words.distinct)) >= words.openers
-    return encode_distinct(engine, words.distinct, follows, parse_special, spans)
+    return found.take(words.order).joined(words.firsts, lengths)
 
 
 def encode_distinct(
@@ -101,14 +47,6 @@ def encode_distinct(
     return found.replace(left, redone)
 
 
-def encode_texts(engine: Engine, texts: list[str], parse_special: bool) -> tuple[Ints, Ints]:
-    """The IDs of texts end to end, and how many each has."""
-    encoded = engine.encode(texts, parse_special)
-    return np.concatenate(encoded, dtype=np.int32), np.fromiter(
-        map(len, encoded), np.int64, len(encoded)
-    )
-
-
 def _led_in(engine: Engine, texts: ByteColumn, follows: Flags) -> list[str]:
     """The texts, each with the engine's lead-in if it follows a seam."""
     strings = list(map(bytes.decode, texts.to_list()))
@@ -120,7 +58,7 @@ def _led_in(engine: Engine, texts: ByteColumn, follows: Flags) -> list[str]:
 
 def _after_lead_ins(engine: Engine, counts: Ints, follows: Flags) -> tuple[Ints | slice, Ints]:
     """Which tokens aren't a lead-in's, and how many of those each text has."""
-    lead_in, its_tokens = _lead_in(engine)
+    lead_in, its_tokens = lead_in_of(engine)
     if not lead_in:
         return slice(None), counts
     dropped = np.where(follows, its_tokens, 0)

@@ -13,11 +13,11 @@ from itertools import chain
 import numpy as np
 
 from tokviz.columns import Ints, offsets_of, starts_character
-from tokviz.core.fast import by_words
+from tokviz.core.fast import by_words, whole
 from tokviz.core.fast.flat import Flat
 from tokviz.core.fast.known_words import KnownWords
 from tokviz.core.fast.parts import Batch, cut_finer
-from tokviz.core.fast.words import words_of
+from tokviz.core.fast.words import cut_into_words
 from tokviz.engines.base import Engine
 from tokviz.engines.stand_in.engine import StandIn
 from tokviz.errors import TokvizError, reported_as
@@ -130,17 +130,17 @@ class Run:
 
     def _directly(self, texts: list[str]) -> Flat:
         if not self._spans:
-            return Flat.of_ids(*by_words.encode_texts(self._engine, texts, self._parse_special))
+            return Flat.of_ids(*whole.encode_texts(self._engine, texts, self._parse_special))
         return Flat.concatenate(
-            [by_words.encode_whole(self._engine, text, self._parse_special) for text in texts]
+            [whole.encode_whole(self._engine, text, self._parse_special) for text in texts]
         )
 
     def _by_words(self, batch: Batch, only_counts: bool = False) -> Flat:
-        words = words_of(self._engine.seams, batch.texts, [0] if batch.continues else [])
+        words = cut_into_words(self._engine.seams, batch)
         halves = words.distinct.cut_at(words.openers)
         found = Flat.concatenate(list(map(KnownWords.tokens_of, self._known_words, halves)))
         if only_counts:
-            totals = offsets_of(found.counts.take(words.order))[words.parts]
+            totals = offsets_of(found.counts.take(words.order))[words.firsts]
             return Flat.of_ids(found.ids[:0], np.diff(totals))
         return by_words.in_texts(words, found)
 

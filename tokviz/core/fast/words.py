@@ -1,12 +1,11 @@
 """Cut texts into words at their seams, and find the distinct ones."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tokviz.columns import ByteColumn, Flags, Ints
-from tokviz.core.fast.parts import Part
+from tokviz.core.fast.parts import Batch
 from tokviz.engines.seams import Seams
 
 # Bytes of words in one call to the engine.
@@ -14,25 +13,19 @@ GROUP_BYTES = 4_000
 
 
 class Words(NamedTuple):
-    """A word here runs from one seam to the next, so it includes the space before it."""
+    """A word here runs from one seam to the next, so it includes the space or sign before it."""
 
     distinct: ByteColumn
     # The first so many of those start a text, which a tokenizer may treat differently.
     openers: int
     # The texts end to end, as indices into `distinct`.
     order: Ints
-    # Where in `order` each part starts, and the end.
-    parts: Ints
+    # Where in `order` each text starts, and the end.
+    firsts: Ints
 
 
-def cut_into_words(seams: Seams | None, parts: Sequence[Part]) -> Words:
-    continuing = [index for index, part in enumerate(parts) if part.continues]
-    return words_of(seams, [part.text for part in parts], continuing)
-
-
-def words_of(seams: Seams | None, strings: list[str], continuing: list[int]) -> Words:
-    """The words of some texts. Those at `continuing` follow a seam."""
-    texts = ByteColumn.of(list(map(str.encode, strings)))
+def cut_into_words(seams: Seams | None, batch: Batch) -> Words:
+    texts = ByteColumn.of(list(map(str.encode, batch.texts)))
     bounds, firsts = texts.offsets, np.arange(len(texts) + 1)
     if seams:
         inner = seams.between_words(texts)
@@ -42,7 +35,7 @@ def words_of(seams: Seams | None, strings: list[str], continuing: list[int]) -> 
         firsts += places + extra.searchsorted(texts.offsets)
         bounds = np.insert(bounds, bounds.searchsorted(extra), extra) if len(extra) else bounds
     words = ByteColumn(texts.data, bounds)
-    opening = np.delete(firsts[:-1], continuing)
+    opening = firsts[1:-1] if batch.continues else firsts[:-1]
     openers, opener_order = words.take(opening).distinct()
     later, order = words.distinct(but_not=opening)
     order = order + len(openers)

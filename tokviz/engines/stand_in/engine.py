@@ -36,7 +36,9 @@ class StandIn:
     def doubts(self, texts: list[str], parse_special: bool) -> Ints:
         """Which of the texts must be left to the engine."""
         recipe = self._recipe
-        doubtful = with_doubtful_characters(texts, composes=recipe.composes)
+        doubtful = with_doubtful_characters(
+            texts, composes=recipe.composes, tells_symbols=recipe.tells_symbols
+        )
         finders = [*self._awkward, recipe.finder(parse_special)] if recipe.finder else self._awkward
         whole = "".join(texts) if finders else ""
         for finder in finders:

@@ -30,7 +30,9 @@ class Recipe(NamedTuple):
     # A text that holds one of these, or that NFC would change, is left to the engine.
     awkward: Sequence[str] = ()
     composes: bool = False
-    # So is one in which this finds a token, given whether special ones are parsed.
+    # Whether its pattern tells symbols from unassigned characters.
+    tells_symbols: bool = False
+    # A text is also left to the engine if this finds a token in it. It takes `parse_special`.
     finder: Callable[[bool], re.Pattern[str]] | None = None
     # Texts that must come out alike before it is used at all.
     probes: Sequence[str] = ()
@@ -120,7 +122,8 @@ def from_tokenizers(authority: Any) -> Recipe | None:
     if len(awkward) > _MOST_AWKWARD:
         return None
     tokenizer = fastokens.Tokenizer.from_json_str(authority.to_str())
-    return Recipe(tokenizer, awkward=awkward, composes=authority.normalizer is not None)
+    tells_symbols = b"p{S}" in authority.pre_tokenizer.__getstate__()
+    return Recipe(tokenizer, None, awkward, authority.normalizer is not None, tells_symbols)
 
 
 def lacking_characters(id_of: Callable[[str], int | None]) -> list[str] | None:

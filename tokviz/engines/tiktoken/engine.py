@@ -109,17 +109,21 @@ class TiktokenEngine(Engine):
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
         encoding = self._encoding_for(texts)
         allowed = encoding.special_tokens_set if parse_special else set()
-        encode = partial(encoding.encode_to_numpy, allowed_special=allowed, disallowed_special=())
+
+        def encode(text: str) -> Ints:
+            # `encode_to_numpy` wraps this, but in tiktoken 0.9 it allows every special token.
+            return np.frombuffer(encoding._core_bpe.encode_to_tiktoken_buffer(text, allowed), "i4")
+
         # On short texts, threads spend longer passing the GIL around than they save.
         if len(texts) == 1 or sum(map(len, texts)) < 500 * len(texts):
-            return [encode(text).view(np.int32) for text in texts]
+            return list(map(encode, texts))
         from concurrent.futures import ThreadPoolExecutor
 
         size = len(texts) // (4 * THREADS) + 1
         shares = (texts[start : start + size] for start in range(0, len(texts), size))
         with ThreadPoolExecutor(THREADS) as pool:
             found = pool.map(lambda share: list(map(encode, share)), shares)
-            return [ids.view(np.int32) for share in found for ids in share]
+            return [ids for share in found for ids in share]
 
     def decode(self, ids: Ints) -> str:
         return self.entries.spellings.join(ids).decode(errors="replace")
