@@ -3,12 +3,12 @@
 import sys
 import time
 
-from benchmarks import checks, commands, library, pages, peers, requests, visitors
+from benchmarks import checks, commands, datasets, library, pages, peers, requests, visitors
 from tokviz.errors import TokvizError
 
 GROUPS = {
     f"{module.__name__.partition('.')[2]}.{group.__name__}": group
-    for module in (library, commands, requests, checks, pages, visitors)
+    for module in (library, commands, datasets, requests, checks, pages, visitors)
     for group in module.GROUPS
 }
 _MET = {True: "yes", False: "**no**", None: ""}

@@ -49,10 +49,13 @@ def check_pipeline(seed, shape):
     return check_against(engine, lambda text: engine.encode(text).ids, True, reserved, rng)
 
 
-@pytest.mark.parametrize("shape", ["byte level", "whitespace", "metaspace", "unsplit"])
-def test_generated_pipelines(shape):
-    tokenizers = [check_pipeline(seed, shape) for seed in SEEDS]
-    assert sum(t.engine.seams is not None for t in tokenizers) > len(SEEDS) / 10
+@pytest.mark.parametrize(
+    ("shape", "times"), [("byte level", 1), ("whitespace", 1), ("metaspace", 2), ("unsplit", 3)]
+)
+def test_generated_pipelines(shape, times):
+    """Fewer pipelines of the later shapes have seams, so more are made."""
+    tokenizers = [check_pipeline(seed, shape) for seed in range(times * len(SEEDS))]
+    assert sum(t.engine.seams is not None for t in tokenizers) > len(SEEDS) / 3
     if shape == "byte level":
         assert sum(t.usage.stand_in is not None for t in tokenizers) > len(SEEDS) / 5
 
