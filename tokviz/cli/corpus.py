@@ -58,7 +58,8 @@ def _print_profiles(profiles: "Profiles", summaries: Rows, context: int | None) 
                     title = f"{name}: {tables.LIST_TITLES[kind].lower()}"
                     output.table(tables.conversation_rows(rows), title)
         for kind, rows in found.lists(_ROWS_IN_A_TABLE).items():
-            output.table(rows, f"{name}: {tables.LIST_TITLES[kind].lower()}")
+            if rows:
+                output.table(rows, f"{name}: {tables.LIST_TITLES[kind].lower()}")
 
 
 @click.command()

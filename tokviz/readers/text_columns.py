@@ -99,7 +99,7 @@ def mended(value: Any) -> Any:
 
 def _are_whole(texts: list[str]) -> bool:
     try:
-        return all(map(str.isascii, texts)) or bool("".join(texts).encode())
+        return all(map(str.isascii, texts)) or bool("".join(texts).encode("utf-16"))
     except UnicodeEncodeError:
         return False
 

@@ -50,7 +50,7 @@ def _own_names() -> frozenset[str]:
     """What each widely used language calls itself. These take longer to load."""
     from babel import Locale, localedata
 
-    codes = [code for code in Locale("en").languages if len(code) == 2 and localedata.exists(code)]
+    codes = [code for code in localedata.locale_identifiers() if len(code) == 2]
     return frozenset(str(Locale(code).languages.get(code)).lower() for code in codes)
 
 

@@ -64,18 +64,24 @@ def bars(rows: Rows, counted: str) -> Any:
 def length_curves(rows: Rows, context: int | None) -> Any:
     """Rows have `tokenizer`, `length` and `share`. Lines differ in dashes as well as colour."""
     legend = alt.Legend(orient="bottom", columns=3, title=None, symbolType="stroke", symbolSize=500)
+    lengths = sorted(row["length"] for row in rows)
+    # A few very long documents would squeeze all the others against the axis.
+    has_tail = lengths[-1] > 8 * max(lengths[len(lengths) // 2], 1)
+    scale = alt.Scale(type="symlog", domainMin=lengths[0]) if has_tail else alt.Scale()
+    powers = [4**power for power in range(lengths[-1].bit_length() // 2 + 1)]
+    axis = alt.Axis(values=powers) if has_tail else alt.Axis(tickCount=8)
     curves = (
         _chart(rows, 300)
         .mark_line(interpolate="step-after", point=len(rows) < 30)
         .encode(
-            x=alt.X("length:Q", title="Length in tokens", axis=alt.Axis(tickCount=8)),
+            x=alt.X("length:Q", title="Length in tokens", axis=axis, scale=scale),
             y=alt.Y("share:Q", title="Documents that fit", axis=alt.Axis(format="%")),
             color=alt.Color("tokenizer:N", legend=legend, scale=alt.Scale(scheme="tableau10")),
             strokeDash=alt.StrokeDash("tokenizer:N", legend=legend),
-            tooltip=["tokenizer:N", "length:Q", alt.Tooltip("share:Q", format=".0%")],
+            tooltip=["tokenizer:N", "length:Q", alt.Tooltip("share:Q", format=".2%")],
         )
     )
-    if context is None or context > max(row["length"] for row in rows):
+    if context is None or not lengths[0] <= context <= lengths[-1]:
         return curves
     return curves + _chart([{"length": context}], 300).mark_rule(color=GREY).encode(x="length:Q")
 

@@ -112,7 +112,7 @@ def _cheapest(ranked: list[Profile], summaries: Rows) -> list[str]:
 
 def _fewest(ranked: list[Profile]) -> str:
     best, worst = ranked[0], ranked[-1]
-    total = f"{best.tokens:,} in {best.documents:,} document(s)"
+    total = f"{best.tokens:,} in {best.documents:,} document{'' if best.documents == 1 else 's'}"
     if best.tokens == worst.tokens:
         return f"Tokens under {', '.join(p.tokenizer.name for p in ranked)}: {total}."
     tied = [profile.tokenizer.name for profile in ranked if profile.tokens == best.tokens]

@@ -75,7 +75,7 @@ def test_flags_and_vowel_signs_stay_whole():
     ("text", "limit", "first"),
     [
         (
-            "One two three four five.\n\nSix. Seven eight nine ten",
+            "One two three four five.\n\nSo. We go on and on",
             9,
             "One two three four five.\n\n",
         ),

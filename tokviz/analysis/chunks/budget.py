@@ -73,7 +73,8 @@ def truncate(
 
     It ends at a token boundary, and never inside a grapheme cluster such as a flag.
     """
-    tokenizer, kept = load(tokenizer), []
+    tokenizer = load(tokenizer)
+    kept: list[str] = []
     room, counting = room_in(limit, tokenizer, add_special), tokenizer.run(parse_special)
 
     def count(text: str) -> int:

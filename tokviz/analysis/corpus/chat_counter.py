@@ -41,7 +41,8 @@ class ChatCounter:
         """Also returns all the IDs, of which an estimate has none."""
         refusals = {index: row.fault for index, row in enumerate(job.rows) if row.fault}
         left = {index: row.request for index, row in enumerate(job.rows) if not row.fault}
-        counts, ids, stretches = np.zeros(len(job.rows), np.int64), [np.zeros(0, np.int32)], []
+        counts, stretches = np.zeros(len(job.rows), np.int64), []
+        ids: list[Ints] = [np.zeros(0, np.int32)]
         if self._plain:
             plain = self._plain.measure(left)
             counts[plain.indices] = plain.counts

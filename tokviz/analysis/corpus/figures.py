@@ -95,7 +95,8 @@ class Profile(Displayable):
     @cached_property
     def lengths(self) -> tuple[Ints, Ints]:
         """Each document length in tokens, ascending, and how many documents have it."""
-        return tuple(np.array(sorted(self.tally.lengths.items()), np.int64).reshape(-1, 2).T)
+        pairs = np.array(sorted(self.tally.lengths.items()), np.int64).reshape(-1, 2)
+        return pairs[:, 0], pairs[:, 1]
 
     @cached_property
     def scores(self) -> Scores:

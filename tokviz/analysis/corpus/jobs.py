@@ -91,7 +91,8 @@ class Worker:
 
     def _conversations(self, job: Conversations) -> Done:
         if isinstance(self._chats, TokvizError):
-            note = f"{self._tokenizer.name} counts only the messages' text. {self._chats.problem}"
+            cause = self._chats.problem.partition(". ")[0].removesuffix(".")
+            note = f"{self._tokenizer.name} counts only the messages' text. {cause}."
             return self(Batch([row.text for row in job.rows]))._replace(note=note)
         block, ids = self._chats.count(job)
         tally = Tally.of_ids(self._tokenizer, ids)._replace(chats=(block,))

@@ -85,7 +85,8 @@ class PlainChats:
         ]
         variables = [self._variables | rows[index] for _, index, _ in chosen]
         outcomes = self._template.render(variables) if chosen else []
-        indices, prompts, turns = [], [], []
+        prompts: list[str] = []
+        indices, turns = [], []
         for (shape, index, cores), outcome in zip(chosen, outcomes, strict=True):
             if isinstance(outcome, str):
                 continue

@@ -12,11 +12,11 @@ from tokviz.analysis.corpus.figures import Profile, Profiles
 from tokviz.analysis.corpus.jobs import Event, Total, Worker, jobs_of
 from tokviz.core.fast.parts import in_order
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.errors import TokvizError
+from tokviz.errors import Remedy, TokvizError
 from tokviz.loading import TokenizerLike, load_all
 from tokviz.progress import Progress
 from tokviz.readers.corpus import Columns, Corpus, Frame, LongText
-from tokviz.readers.notes import Notes
+from tokviz.readers.notes import SKIPPED_FILES, Notes
 from tokviz.readers.tables.columnar import is_frame
 
 Documents = Corpus | os.PathLike[str] | Frame | Iterable[Any]
@@ -121,7 +121,7 @@ def profile(
 @overload
 def profile(
     corpus: Documents,
-    tokenizer: Sequence[TokenizerLike],
+    tokenizer: list[Any] | tuple[TokenizerLike, ...],
     *,
     column: Columns = ...,
     parse_special: bool = ...,
@@ -155,6 +155,11 @@ def profile(
         for one, tally, notes in zip(tokenizers, found.tallies, found.notes, strict=True)
     )
     if not (profiles[0].documents or profiles[0].chats):
-        raise TokvizError(" ".join(["The corpus has no documents.", *corpus.notes[:3]]))
+        problem = " ".join(["The corpus has no documents.", *corpus.notes[:3]])
+        if corpus.report.totals[SKIPPED_FILES]:
+            raise TokvizError(
+                problem, Remedy("If they are text, to name the encoding", "encoding", None)
+            )
+        raise TokvizError(problem)
     is_one = isinstance(tokenizer, str) or not isinstance(tokenizer, Iterable)
     return profiles[0] if is_one else profiles

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import PurePath
-from typing import Any
+from typing import Any, cast
 
 import streamlit as st
+from streamlit.runtime.memory_uploaded_file_manager import MemoryUploadedFileManager
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from tokviz.app.components import widgets
 from tokviz.app.components.widgets import kept
@@ -34,6 +36,14 @@ def _keep(key: str, files: dict[str, bytes], changed: Callable[[], None] | None)
         changed()
 
 
+def _release(file_id: str) -> None:
+    """Streamlit would keep its own copy for the whole session, even after Forget."""
+    if context := get_script_run_ctx():
+        cast(MemoryUploadedFileManager, context.uploaded_file_mgr).remove_file(
+            context.session_id, file_id
+        )
+
+
 def _add(key: str, widget: str, changed: Callable[[], None] | None) -> None:
     files = dict(_files(key))
     for file in st.session_state[widget]:
@@ -41,6 +51,7 @@ def _add(key: str, widget: str, changed: Callable[[], None] | None) -> None:
         while files.get(name, data) != data:
             name = f"({next(numbers)}) {PurePath(file.name).name}"
         files[name] = data
+        _release(file.file_id)
     _keep(key, files, changed)
 
 

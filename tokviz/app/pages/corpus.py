@@ -96,25 +96,29 @@ def _documents(tokenizers: list[Tokenizer], top: DeltaGenerator) -> None:
     for profile in profiles if corpus else ():
         remember(current().measured, profile.tokenizer, profile.scores)
 
-    answer, of_chats = st.container(), st.container()
+    answer, warnings = st.container(), st.container()
     left, right = st.columns([3, 2], gap="medium")
     with right:
         context, prices = _settings(profiles)
     summaries = profiles.summaries(context=context, price=prices)
     with answer:
+        if not corpus:
+            widgets.note(
+                "An example: one passage in English and, model-translated, 29 other languages."
+            )
         _lead(profile_tables.answer(profiles, summaries))
+    with warnings:
         for warning in profile_tables.loss_warnings(summaries):
             widgets.notice(warning)
     with left:
         _figures(summaries, profile_tables.MAIN_FIGURES)
-        example = "An example: one passage in English and, model-translated, 29 other languages."
-        widgets.note(" ".join(profiles.notes) if corpus else example)
+        widgets.note(" ".join(profiles.notes))
     if curves := [point for p in profiles if not p.lossy for point in p.length_curve()]:
         right.altair_chart(charts.length_curves(curves, context))
     with top:
         widgets.export("profile", lambda: summaries)
     if corpus and (chats := {p.tokenizer.name: p.chats for p in profiles if p.chats}):
-        _conversations(corpus, chats, context, of_chats)
+        _conversations(corpus, chats, context, answer)
     with st.expander("More measures, and the corpus against the scores"):
         _figures(summaries, profile_tables.FURTHER_FIGURES)
         widgets.note(" ".join(profile_tables.word_footnotes(summaries)))
@@ -134,7 +138,9 @@ def _conversations(
         kind = widgets.choice("Rows", ["Longest", "Faulty", "Cut"]).lower()
     chats = by_name[name]
     with lead:
-        _lead(profile_tables.chat_answer(name, chats, context))
+        first, *others = profile_tables.chat_answer(name, chats, context)
+        _lead([first])
+        widgets.note(" ".join(others))
     left, right = st.columns([3, 2], gap="medium")
     with right:
         widgets.table(profile_tables.limit_rows(chats, context), height="content", row_height=28)

@@ -124,7 +124,9 @@ def delimited_table(
     sample = list(islice(lines, SAMPLE_ROWS))
     if sample and (declared := re.fullmatch(r"sep=(.)\s*", sample[0])):  # As Excel reads it.
         separators, sample[0] = declared[1], "\n"
-    readings = {s: list(csv.reader(sample, delimiter=s)) for s in _NO_SEPARATOR + separators}
+    is_tabbed = separators[0] == "\t" and 2 * sum("\t" in line for line in sample) > len(sample)
+    separators = "\t" if is_tabbed else _NO_SEPARATOR + separators
+    readings = {mark: list(csv.reader(sample, delimiter=mark)) for mark in separators}
     layout = find_layout(name, readings, named)
     header, separator = layout.header, layout.separator
     # Spaces are content, unless the header shows that they only follow separators.

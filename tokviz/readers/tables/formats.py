@@ -18,7 +18,7 @@ from tokviz.readers.tables.json_records import (
 from tokviz.readers.tables.table import Table
 from tokviz.readers.tables.workbooks import sheets_of
 
-_SEPARATORS = {".csv": ",;\t|", ".tsv": "\t"}
+_SEPARATORS = {".csv": ",;\t|", ".tsv": "\t,;"}
 _JSON_LINES = (".jsonl", ".ndjson")
 
 

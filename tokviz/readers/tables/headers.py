@@ -42,7 +42,7 @@ def _layouts(rows: list[Cells], separator: str, named: Sequence[str]) -> Iterato
     rows = list(filter(any, ([cell.strip() for cell in row] for row in rows)))
     for titles, header in enumerate(rows[:_MOST_TITLES]):
         widths = list(map(len, rows[titles:]))
-        regularity = widths.count(len(header)) / len(widths) if len(header) > 1 else 0
+        regularity = widths.count(len(header)) / len(widths) if any(header[1:]) else 0
         is_widest = all(sum(map(bool, row)) < sum(map(bool, header)) for row in rows[:titles])
         # Unasked for, a cell that says "text" below a full row is more likely data than a header.
         is_wanted = any(name in header for name in named) or (
