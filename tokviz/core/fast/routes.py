@@ -4,6 +4,8 @@ A little text goes straight to the engine. More is cut into words, and the engin
 word once. Under byte-level BPE, a great deal goes to a faster engine that stands in for it.
 """
 
+import ctypes
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -30,6 +32,12 @@ BEFORE_STAND_IN = 6_000_000
 BEFORE_STAND_IN_MIDWAY = 120_000_000
 # The least that the stand-in is given, and the stretches in which a long text goes to an engine.
 STRETCH = 50_000
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep what loading freed, which is over 100 MB, for a thread that is ending."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Usage:
@@ -71,6 +79,7 @@ class Usage:
             seams = self.engine.seams
             if seams and not seams.lead_in and (recipe := self.engine.build_stand_in()):
                 self.stand_in = StandIn(self.engine, recipe)
+                _return_freed_memory()
 
     @cached_property
     def token_widths(self) -> tuple[Ints, Ints]:
