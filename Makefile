@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests read only its chat templates, so it comes without PyTorch and the rest.
+TEMPLATES := --no-deps trl==1.21.0
 
-.PHONY: run test lint bench
+.PHONY: run test test-floors lint bench
 
 run: .venv/has-app
 	$(BIN)/tokviz serve
 
 test: .venv/has-dev
 	$(BIN)/pytest
+
+# The library's and the command's tests, on the lowest versions that requirements.txt allows.
+test-floors: .venv/has-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python build/floors
+	$(BIN)/uv pip install --quiet --python build/floors --resolution lowest-direct -r requirements.txt
+	$(BIN)/uv pip install --quiet --python build/floors --editable . gguf google-genai hypothesis pytest ttok
+	$(BIN)/uv pip install --quiet --python build/floors $(TEMPLATES)
+	build/floors/bin/pytest -m 'not newest' --ignore tests/app --ignore tests/scripts
 
 lint: .venv/has-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .
@@ -33,6 +43,11 @@ $(BIN)/python:
 	$(BIN)/pip install --editable .
 	touch $@
 
-.venv/has-%: requirements/%.txt requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --editable '.[$*]'
+.venv/has-dev: requirements/dev.txt requirements.txt pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --editable '.[dev]'
+	$(BIN)/pip install $(TEMPLATES)
+	touch $@
+
+.venv/has-bench: requirements/bench.txt requirements.txt pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --editable '.[bench]'
 	touch $@
