@@ -86,6 +86,7 @@ def workbook(**sheets):
         ("a.json", pd.DataFrame(RECORDS).to_json().encode(), None),
         ("a.json", as_json({"text": DOCUMENTS, "n": [1, 2, 3]}), None),
         ("a.json", as_json(DOCUMENTS), None),
+        ("a.json", as_json({"tickets": DOCUMENTS, "count": 3}), None),
         ("a.jsonl", b"\n".join(map(as_json, RECORDS)), None),
         ("a.json", as_json([{"id": "x", "meta": {"body": t}} for t in DOCUMENTS]), "meta.body"),
         ("a.json", as_json([{"n": 1, "parts": [{"body": t}]} for t in DOCUMENTS]), None),
@@ -192,6 +193,7 @@ def test_whatever_a_csv_writer_writes(name, separator, texts, quoting):
 
 def test_one_column_with_speech_in_it():
     assert read({"a.csv": b'text\n"Hi," she said\nBye\n'}) == ['"Hi," she said', "Bye"]
+    assert read({"a.csv": b'text\n"Yes, sir"\n"Hi," she said\n'}) == ["Yes, sir", '"Hi," she said']
 
 
 def test_a_broken_quote_can_be_skipped_without_the_rows_after_it():

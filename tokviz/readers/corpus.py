@@ -68,9 +68,11 @@ class Corpus:
         self._has_checked_columns = self._has_been_read = False
 
     @classmethod
-    def of(cls, rows: Iterable[Any] | Frame, *, column: Columns = None) -> Self:
+    def of(
+        cls, rows: Iterable[Any] | Frame, *, column: Columns = None, skip_bad_rows: bool = False
+    ) -> Self:
         """Documents in memory: texts, rows as dictionaries, or lists of messages."""
-        corpus = cls([], column=column)
+        corpus = cls([], column=column, skip_bad_rows=skip_bad_rows)
         corpus._rows = rows
         return corpus
 

@@ -43,8 +43,8 @@ def usual_columns(table: Table) -> list[str]:
         return ["text"]
     if shape := next(shapes_of(table), None):
         return shape.columns
-    if table.keys == ["text"] and not table.text_columns:
-        return ["text"]
+    if "text" in table.keys and not any(c.startswith("text.") for c in table.text_columns):
+        return ["text"]  # Its first rows have no value, but later ones may.
     return table.text_columns if len(table.text_columns) == 1 else []
 
 

@@ -147,6 +147,10 @@ def _file_names(files: list[StoredFile]) -> dict[str, str]:
 
 def _aligned(found: dict[str, Strings], notes: Notes) -> dict[str, str]:
     """Each language's text, made of the strings that all of them have."""
+    numbered = {language: rows for language, rows in found.items() if 0 in rows}
+    if len(set(map(len, numbered.values()))) > 1:
+        # Lists of different lengths can't be matched by position, so they are whole texts.
+        found = found | {name: {None: "\n".join(rows.values())} for name, rows in numbered.items()}
     keyed = [strings for strings in found.values() if None not in strings]
     keys = list(dict.fromkeys(key for strings in keyed for key in strings))
     shared = [key for key in keys if all(strings.get(key, "").strip() for strings in keyed)]

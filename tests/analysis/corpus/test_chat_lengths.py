@@ -117,6 +117,12 @@ def test_a_text_column_comes_first_unless_the_others_are_named():
     assert tokviz.profile(rows, load("llama-3"), column=["instruction", "output"]).chats
 
 
+def test_what_is_not_counted_is_noted():
+    image = {"type": "image_url", "image_url": {"url": "a.png"}}
+    rows = [turns([{"type": "text", "text": "Hi"}, image], "Hello")]
+    assert "image" in tokviz.profile(rows, load("llama-3")).notes[-1]
+
+
 def test_a_cut_emoji_in_a_message():
     found = tokviz.profile(dataset({"messages": turns("Hi", "\ud83d")}), load("llama-3"))
     assert found.summary()["faulty_rows"] == 0 and "U+FFFD" in found.notes[-1]

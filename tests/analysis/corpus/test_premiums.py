@@ -81,6 +81,12 @@ def test_layouts(files, names):
     assert premiums.baseline == names[0]
 
 
+@pytest.mark.parametrize("baseline", ["hi", "udhr_hi", "udhr_hi.txt"])
+def test_ways_to_name_the_baseline(baseline):
+    files = {"udhr_en.txt": lines(EN), "udhr_hi.txt": lines(HI)}
+    assert languages(files, baseline=baseline).baseline == "udhr_hi"
+
+
 def test_columns_that_are_no_languages_are_named_and_can_be_asked_for():
     files = {"a.csv": "context,en,hi,pirate\nA button,Yes,हाँ,Aye"}
     assert "'context', 'pirate'" in languages(files).notes[0]
@@ -92,5 +98,7 @@ def test_texts_of_different_lengths_get_no_premium():
     with pytest.raises(tokviz.TokvizError, match=r"hi has 8 line.*en has 30.*unaligned"):
         languages(files)
     assert len(languages(files, unaligned=True).rows) == 2
+    with pytest.raises(tokviz.TokvizError, match="hi has 8 line"):
+        languages({"en.json": json.dumps(EN * 15), "hi.json": json.dumps(HI * 4)})
     wrapped = {"en.txt": "One\ntwo\n\nThree", "hi.txt": "एक दो\n\nतीन"}
     assert len(languages(wrapped).rows) == 2

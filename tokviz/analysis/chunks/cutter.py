@@ -8,6 +8,9 @@ from tokviz.analysis.chunks.boundaries import best_end, best_start, cluster_end
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 
+# Up to here, spans come quickest from the widths of tokens that spell the text.
+_SHORT_TEXT = 100_000
+
 
 class Chunk(NamedTuple):
     text: str
@@ -24,7 +27,11 @@ class Cutter:
     ) -> None:
         self._text, self._tokenizer, self._limit, self._switches = text, tokenizer, limit, switches
         self._room = room
-        tokens = tokenizer.tokenize(text, parse_special=switches["parse_special"])
+        parse_special = switches["parse_special"]
+        if tokenizer.engine.lossless and len(text) < _SHORT_TEXT:
+            tokens = tokenizer.from_ids(tokenizer.encode(text, parse_special=parse_special))
+        else:
+            tokens = tokenizer.tokenize(text, parse_special=parse_special)
         self._starts = np.append(tokens.starts, len(text)).astype(np.int64)
         self._ends = np.maximum.accumulate(tokens.ends, dtype=np.int64)
 

@@ -29,16 +29,16 @@ class ChatCounter:
     def __init__(self, tokenizer: Tokenizer) -> None:
         """Refuses a tokenizer that has no chat format."""
         _, method, _ = target_for("", tokenizer)
-        self._tokenizer, self._plain, self.note = tokenizer, None, ""
+        self._tokenizer, self._plain, self._note = tokenizer, None, ""
         if not isinstance(method, Format):
-            self.note = f"{tokenizer.name}'s prompt isn't published, so its counts are estimates."
+            self._note = f"{tokenizer.name}'s prompt isn't published, so its counts are estimates."
         elif isinstance(method, TemplateFormat) and (
             source := tokenizer.origin.settings.chat_template
         ):
             self._plain = PlainChats(method, source)
 
-    def count(self, job: Conversations) -> tuple[ChatBlock, Ints]:
-        """Also returns all the IDs, of which an estimate has none."""
+    def count(self, job: Conversations) -> tuple[ChatBlock, Ints, list[str]]:
+        """Also returns all the IDs, of which an estimate has none, and notes."""
         refusals = {index: row.fault for index, row in enumerate(job.rows) if row.fault}
         left = {index: row.request for index, row in enumerate(job.rows) if not row.fault}
         counts, stretches = np.zeros(len(job.rows), np.int64), []
@@ -49,6 +49,7 @@ class ChatCounter:
             ids.append(plain.ids)
             stretches.append(plain.stretches)
             left = {index: request for index, request in left.items() if not counts[index]}
+        notes = [self._note] if self._note else []
         masks = [np.zeros(0, bool)] * len(job.rows)
         examples = training_examples(list(left.values()), self._tokenizer)
         for index, example in zip(left, examples, strict=True):
@@ -56,10 +57,11 @@ class ChatCounter:
                 refusals[index] = example.problem
                 continue
             counts[index], masks[index] = example.count, example.learned
+            notes += (f"In some rows: {note}" for note in example.request.notes)
             if example.ids is not None:
                 ids.append(example.ids)
         numbers = np.array([row.number for row in job.rows])
         sides = tuple(row.side for row in job.rows)
         learned = np.hstack([*stretches, _learned_stretches(masks)])
         block = ChatBlock(job.source, job.unit, numbers, sides, counts, learned, refusals)
-        return block, np.concatenate(ids)
+        return block, np.concatenate(ids), notes

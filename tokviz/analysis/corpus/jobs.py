@@ -1,7 +1,7 @@
 """Turn what is read into jobs for one tokenizer, do them, and add up what they find."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,6 +15,7 @@ from tokviz.core.fast.parts import Batch, gather_into_batches
 from tokviz.core.fast.routes import Run
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
+from tokviz.readers.notes import Notes
 from tokviz.readers.text_columns import Conversations, Texts
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Done(NamedTuple):
     counts: Ints
     # Whether the first goes on from the job before.
     continues: bool = False
-    note: str = ""
+    notes: Sequence[str] = ()
 
 
 def jobs_of(tokenizer: Tokenizer, events: Iterator[Event]) -> Iterator[Job]:
@@ -93,10 +94,10 @@ class Worker:
         if isinstance(self._chats, TokvizError):
             cause = self._chats.problem.partition(". ")[0].removesuffix(".")
             note = f"{self._tokenizer.name} counts only the messages' text. {cause}."
-            return self(Batch([row.text for row in job.rows]))._replace(note=note)
-        block, ids = self._chats.count(job)
+            return self(Batch([row.text for row in job.rows]))._replace(notes=[note])
+        block, ids, notes = self._chats.count(job)
         tally = Tally.of_ids(self._tokenizer, ids)._replace(chats=(block,))
-        return Done(tally, block.tokens[block.tokens > 0], note=self._chats.note)
+        return Done(tally, block.tokens[block.tokens > 0], notes=notes)
 
 
 class Total:
@@ -107,14 +108,14 @@ class Total:
         self._lengths: Counter[int] = Counter()
         # The last document's tokens so far, if there is one: the next job may go on with it.
         self._open: Ints = np.zeros(0, np.int64)
-        self.notes: dict[str, None] = {}
+        self.notes = Notes()
 
     def add(self, done: Done) -> None:
         if len(self._tallies) > _TALLIES_HELD:
             self._tallies = [Tally.sum(self._tallies)]
         self._tallies.append(done.tally)
-        if done.note:
-            self.notes[done.note] = None
+        for note in done.notes:
+            self.notes.add(note)
         if done.continues:
             counts = np.concatenate([self._open + done.counts[0], done.counts[1:]])
         else:

@@ -71,7 +71,9 @@ def english_among(names: list[str]) -> str | None:
 def _baseline(names: list[str], wanted: str | None) -> str:
     asked = (wanted or "English").lower()
     ending = [name for name in names if re.split(r"[ _.-]", name.lower())[-1] == asked]
-    found = {name.lower(): name for name in names}.get(asked) or next(iter(ending), None)
+    by_name, file = {name.lower(): name for name in names}, Path(asked)
+    spellings = (asked, file.stem, file.suffix[1:])
+    found = next(iter([*(by_name[s] for s in spellings if s in by_name), *ending]), None)
     if not found and re.fullmatch(_ENGLISH, asked):
         found = english_among(names)
     if not found:

@@ -69,7 +69,7 @@ def _scan(
             totals[index].add(done)
         else:
             del running[index]
-    return _Found([t.tally() for t in totals], [list(t.notes) for t in totals], corpus.report)
+    return _Found([t.tally() for t in totals], [t.notes.worded() for t in totals], corpus.report)
 
 
 def _scan_shards(
@@ -96,16 +96,16 @@ def _scan_shards(
     return whole
 
 
-def _as_corpus(documents: Documents, column: Columns) -> Corpus:
+def _as_corpus(documents: Documents, column: Columns, skip_bad_rows: bool) -> Corpus:
     if isinstance(documents, Corpus):
-        if column:
-            raise TokvizError("A Corpus has its own column. Give it there.")
+        if column or skip_bad_rows:
+            raise TokvizError("A Corpus says how it is read. Give column and skip_bad_rows to it.")
         return documents
     if isinstance(documents, os.PathLike):
-        return Corpus(documents, column=column)
+        return Corpus(documents, column=column, skip_bad_rows=skip_bad_rows)
     if isinstance(documents, str | bytes | Mapping) and not is_frame(documents):
         raise TokvizError("Give documents as a list or a table, and a path as tokviz.Corpus(path).")
-    return Corpus.of(documents, column=column)
+    return Corpus.of(documents, column=column, skip_bad_rows=skip_bad_rows)
 
 
 @overload
@@ -114,6 +114,7 @@ def profile(
     tokenizer: TokenizerLike,
     *,
     column: Columns = ...,
+    skip_bad_rows: bool = ...,
     parse_special: bool = ...,
     executor: Executor | None = ...,
     progress: Progress | None = ...,
@@ -124,6 +125,7 @@ def profile(
     tokenizer: list[Any] | tuple[TokenizerLike, ...],
     *,
     column: Columns = ...,
+    skip_bad_rows: bool = ...,
     parse_special: bool = ...,
     executor: Executor | None = ...,
     progress: Progress | None = ...,
@@ -133,6 +135,7 @@ def profile(
     tokenizer: TokenizerLike | Sequence[TokenizerLike],
     *,
     column: Columns = None,
+    skip_bad_rows: bool = False,
     parse_special: bool = False,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -143,7 +146,7 @@ def profile(
     on `executor`, whose workers each read their own share of several files. `progress` is called
     with the bytes read.
     """
-    corpus, tokenizers = _as_corpus(corpus, column), load_all(tokenizer)
+    corpus, tokenizers = _as_corpus(corpus, column, skip_bad_rows), load_all(tokenizer)
     shards = corpus.shards(max(_JOBS, corpus.size // _JOB_BYTES)) if executor else []
     if executor and shards:
         found = _scan_shards(tokenizers, parse_special, shards, executor, progress)

@@ -114,9 +114,9 @@ def is_frame(value: object) -> bool:
 
 def tables_in_memory(rows: Any) -> list[Table]:
     """`rows` is a frame, or any iterable of texts, objects or lists of messages."""
-    name = f"the {type(rows).__name__}"
+    name = type(rows).__name__
     if isinstance(rows, Mapping):
-        return [_in_memory(f"the split {split!r}", table) for split, table in rows.items()]
+        return [_in_memory(f"{name}[{split!r}]", table) for split, table in rows.items()]
     return [_in_memory(name, rows)]
 
 
@@ -144,7 +144,7 @@ def _in_memory(name: str, rows: Any) -> Table:
         )
         return table_of_items(name, "item", batches)
     if not isinstance(rows, Iterable):
-        raise TokvizError(f"Give documents as a list or a table, not as {name}.")
+        raise TokvizError(f"Give documents as a list or a table, not {name}.")
     sized = (
         (n, _plain(row), len(row) if isinstance(row, str) else 1000)
         for n, row in enumerate(rows, 1)

@@ -77,7 +77,9 @@ def _knows_quoting(lines: list[str], dialect: dict[str, Any], width: int) -> boo
             continue
         text = "".join(record.cells)
         is_doubled = '"' in text and '""' in record.lines[0]
-        if len(record.lines) > 1 or is_doubled or dialect["delimiter"] in text:
+        separator = dialect["delimiter"].replace(_NO_SEPARATOR, ",")
+        shields = separator in text and '"' in record.lines[0] and '"' not in text
+        if len(record.lines) > 1 or is_doubled or shields:
             evidence += 1
         elif '"' in text:
             evidence -= 1  # A program that quotes would have enclosed this one.

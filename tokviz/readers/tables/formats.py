@@ -38,6 +38,8 @@ def _wanted(tables: list[Table], named: Sequence[str], notes: Notes) -> list[Tab
     for table in tables:
         if table not in kept:
             notes.add(f"Skipped {table.name}, which has other columns.")
+        elif table.part and table.unit == "item":
+            notes.add(f"Reading the rows of {table.name}.")
     return kept
 
 

@@ -59,16 +59,14 @@ def _column(rows: Iterable[Cells], at: int) -> Cells:
 
 
 def _is_header(row: Cells, below: list[Cells]) -> bool:
-    columns = [(title, _column(below, at)) for at, title in enumerate(row)]
-    for title, cells in columns:
+    for at, title in enumerate(row):
+        cells = _column(below, at)
         if cells and all(map(_NOT_TEXT.fullmatch, cells)) and not _NOT_TEXT.fullmatch(title):
             return True  # A name above numbers or dates.
-    for title, cells in columns:
-        # A form's header is its questions, and the rows below are the answers.
-        is_asked = title.endswith("?") and 2 * sum(c.endswith("?") for c in cells) < len(cells)
-        if _NUMBER.fullmatch(title) or (_SENTENCE.fullmatch(title) and not is_asked):
-            return False
-    return True
+        if title.endswith("?") and 2 * sum(cell.endswith("?") for cell in cells) < len(cells):
+            # A form's question, above its answers.
+            return not any(map(_NUMBER.fullmatch, row))
+    return not any(_NUMBER.fullmatch(title) or _SENTENCE.fullmatch(title) for title in row)
 
 
 def find_layout(name: str, readings: Mapping[str, list[Cells]], named: Sequence[str]) -> Layout:

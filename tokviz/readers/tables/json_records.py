@@ -89,14 +89,14 @@ def _by_columns(document: dict[str, Any]) -> list[dict[str, Any]] | None:
 
 def _lists_in(document: dict[str, Any], depth: int = 1) -> Iterator[tuple[str, list[Any]]]:
     for key, value in document.items():
-        if isinstance(value, list) and value and isinstance(value[0], dict | list):
+        if isinstance(value, list) and value and isinstance(value[0], dict | list | str):
             yield key, value
         elif isinstance(value, dict) and depth < _DEEPEST_WRAPPER:
             yield from ((f"{key}.{inner}", rows) for inner, rows in _lists_in(value, depth + 1))
 
 
 def tables_in(name: str, document: Any, is_row: Callable[[Table], bool]) -> list[Table]:
-    """An array is a table. So is each array of objects that an object wraps, unless it `is_row`."""
+    """An array is a table. So is each array that an object wraps, unless it `is_row`."""
 
     def table(items: list[Any], part: str = "") -> Table:
         batches = (
@@ -117,4 +117,8 @@ def tables_in(name: str, document: Any, is_row: Callable[[Table], bool]) -> list
     ):
         return [table(values)]  # Rows by their IDs.
     wrapped = sorted(_lists_in(document), key=lambda found: -len(found[1]))
-    return [table(rows, key) for key, rows in wrapped] or [whole]
+    wrapped = [found for found in wrapped if not isinstance(found[1][0], str)] or wrapped
+    return [
+        table([{key: row} if isinstance(row, str) else row for row in rows], key)
+        for key, rows in wrapped
+    ] or [whole]
