@@ -25,6 +25,7 @@ def test_without_the_extra_the_message_says_how_to_install_it(monkeypatch):
         tokviz.embed_texts(["a"])
 
 
+@pytest.mark.newest
 def test_a_words_vector_depends_on_its_sentence():
     bert = model("bert")
     assert bert.contextual("river bank")[1].shape == (4, 768)
@@ -40,6 +41,7 @@ def test_a_words_vector_depends_on_its_sentence():
         bert.repeat(5)
 
 
+@pytest.mark.newest
 def test_generation_agrees_with_the_probabilities():
     steps = list(model("gpt2").predict("one, two, three,", generate=3))
     assert [int(step.generated.sum()) for step in steps] == [0, 1, 2, 3]
@@ -49,12 +51,14 @@ def test_generation_agrees_with_the_probabilities():
     assert scored.probabilities[1:] == pytest.approx(steps[-1].probabilities[1:], abs=1e-4)
 
 
+@pytest.mark.newest
 def test_a_glitch_token_cannot_be_repeated():
     assert model("gpt2").repeat(40241)["confirmed"]
     for ordinary in (3290, 23282, 1634):
         assert not model("gpt2").repeat(ordinary)["confirmed"]
 
 
+@pytest.mark.newest
 def test_whole_texts():
     pytest.importorskip("sentence_transformers", reason="needs the models extra")
     found = tokviz.embed_texts(["A dog barks.", "A puppy is yapping.", "Tax law " * 300])
