@@ -101,6 +101,7 @@ def test_a_long_stream_with_several_tokenizers():
     ]
 
 
+@pytest.mark.newest
 @pytest.mark.parametrize(
     ("model", "name"),
     [("gpt-5", "o200k_base"), ("gpt-4", "cl100k_base"), ("text-davinci-003", "p50k_base")],
@@ -143,7 +144,7 @@ def test_rows_have_the_frames_columns():
         (["count", "-m", "lama-3", "x"], "Did you mean 'llama-3'"),
         (["count", "-m", "llama-3", "-i", __file__, __file__], "put -i before it"),
         (["count", "-m", "llama-3", "-i", __file__, "--encoding", "hex"], "No encoding"),
-        (["cuont"], "Did you mean 'count'"),
+        pytest.param(["cuont"], "Did you mean 'count'", marks=pytest.mark.newest),
         (["count", "-m", "llama-3", "-i", "missing\x1b[31m.txt"], "missing␛[31m.txt"),
         (["decode", "-m", "llama-3", "999999"], "no token with ID 999999"),
         (["truncate", "-m", "llama-3", "x"], "'-t'"),

@@ -101,13 +101,17 @@ def _classes(size: int) -> Ints:
 
 def _classified(text: str) -> tuple[Ints, Ints, int]:
     """A text's code points, their classes, and its size in UTF-8."""
+    narrow = text.encode("ascii", "replace")
+    classes = np.frombuffer(bytearray(narrow.translate(_classes(256).tobytes())), np.uint8)
     if text.isascii():
-        data = text.encode()
-        classes = data.translate(_classes(256).tobytes())
-        return np.frombuffer(data, np.uint8), np.frombuffer(classes, np.uint8), len(data)
+        return np.frombuffer(narrow, np.uint8), classes, len(text)
+    # Most text is mostly ASCII, so only the rest is looked up in the large table.
     points = code_points(text)
-    table = _classes(0x10000 if points.max() < 0x10000 else 0x110000)
-    return points, table.take(points), len(text.encode())
+    places = np.flatnonzero(points > 0x7F)
+    wide = points[places]
+    classes[places] = _classes(0x10000 if wide.max() < 0x10000 else 0x110000).take(wide)
+    further_bytes = len(wide) + np.count_nonzero(wide > 0x7FF) + np.count_nonzero(wide > 0xFFFF)
+    return points, classes, len(text) + int(further_bytes)
 
 
 def tally_of(tokenizer: Tokenizer, batch: Batch, found: Flat) -> Tally:
