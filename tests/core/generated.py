@@ -219,6 +219,8 @@ def random_pipeline(seed, shape):
         tokenizer.pre_tokenizer = pre_tokenizers.Sequence(splitting)
     passages = [random_text(rng) for _ in range(rng.choice([3, 40]))]
     tokenizer.train_from_iterator([*passages, "a cat"], trainer)
+    # Saving can change a unigram score's last digit, and the saved file is the authority.
+    tokenizer = Tokenizer.from_str(tokenizer.to_str())
     if getattr(tokenizer.model, "byte_fallback", False):
         tokenizer = _with_byte_tokens(rng, tokenizer)
     reserved = rng.sample(RESERVED, rng.choice([0, 1, 1, 2, 3]))

@@ -3,12 +3,19 @@
 import os
 
 import pytest
-from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers, trainers
+from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizers, trainers
 
 import tokviz
-from tests.core.generated import every_shortcut, random_pipeline, random_sentencepiece, random_text
+from tests.core.generated import (
+    RESERVED,
+    every_shortcut,
+    random_pipeline,
+    random_sentencepiece,
+    random_text,
+)
 from tests.core.test_ids import check_spans
 from tests.support import file_of
+from tokviz.engines.added import Added, WithAddedTokens
 
 SEEDS = range(int(os.environ.get("TOKVIZ_EXAMPLES", 40)))
 
@@ -70,6 +77,30 @@ def test_generated_sentencepiece_models():
     assert with_seams > len(SEEDS) / 5
 
 
+def check_with_added_tokens(seed):
+    """As a GGUF file, or a model whose settings add tokens, lays them over another engine."""
+    shapes = ["byte level", "whitespace", "metaspace", "unsplit"]
+    made = random_pipeline(seed, shapes[seed % 5]) if seed % 5 < 4 else random_sentencepiece(seed)
+    inner, rng = tokviz.load(made[0]), made[2]
+    reserved, first = rng.sample(RESERVED, 2), len(inner.vocabulary.kinds)
+    tokens = [
+        Added(content, id_, *(rng.random() < chance for chance in (0.5, 0.3, 0.3, 0.05)))
+        for id_, content in enumerate(dict.fromkeys(reserved), first)
+    ]
+    engine = WithAddedTokens(inner.engine, tokens, ((), ()))
+    tokenizer = tokviz.Tokenizer("added", engine, inner.origin)
+
+    def encode(text):
+        return engine.encode([text], True)[0].tolist()
+
+    return check_against(tokenizer, encode, True, [*reserved, *made[1]], rng)
+
+
+def test_tokens_laid_over_generated_pipelines():
+    tokenizers = list(map(check_with_added_tokens, SEEDS))
+    assert sum(t.engine.seams is not None for t in tokenizers) > len(SEEDS) / 3
+
+
 def counts_of(engine, text):
     tokenizer = tokviz.load(engine)
     with every_shortcut(4000, 1_500_000):
@@ -94,3 +125,11 @@ def test_unknowns_fuse_where_there_are_no_bytes_to_fall_back_on():
     trainer = trainers.BpeTrainer(special_tokens=["<unk>"], show_progress=False)
     engine.train_from_iterator(["a cat"], trainer)
     assert counts_of(engine, "中文，" * 2000) == {2}
+
+
+def test_a_first_character_that_becomes_a_space_is_not_taken_for_deleted():
+    engine = Tokenizer.from_file(str(file_of("t5")))
+    engine.normalizer = normalizers.Sequence([engine.normalizer, normalizers.Strip(False, True)])
+    engine.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="never")
+    expected = engine.encode("\u200bcat", add_special_tokens=False).ids
+    assert tokviz.load(engine).tokenize("\u200bcat").ids.tolist() == expected

@@ -3,7 +3,6 @@
 import copy
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -206,17 +205,7 @@ class WithAddedTokens(Engine):
         inner = self.inner_seams()
         if inner is None or any(token.single_word for token in self.tokens.values()):
             return None
-        own = find_seams(
-            rules=inner,
-            reserved=self.tokens,
-            marks_start=bool(inner.lead_in),
-            ends_at_line_feeds=True,
-        )
-        if own is None:
-            return None
-        strips = any(token.lstrip or token.rstrip for token in self.tokens.values())
-        indented = "" if strips else "".join(sorted(set(own.indented) & set(inner.indented)))
-        return replace(own, indented=indented)
+        return find_seams(rules=inner, reserved=self.tokens, marks_start=bool(inner.lead_in))
 
     def read_mechanics(self) -> Mechanics:
         def words(text: str, parse_special: bool) -> Iterator[Word]:

@@ -48,8 +48,3 @@ DEEPSEEK_PATTERNS = [
     "[!\"#$%&'()*+,\\-./:;<=>?@\\[\\\\\\]^_`{|}~][A-Za-z]+|[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+"
     "| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+",
 ]
-
-
-def ends_at_line_feeds(pattern: str) -> bool:
-    """GPT-2's pattern keeps a line feed with the indent after it. The later ones don't."""
-    return pattern != PATTERNS["r50k_base"]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tokviz.columns import ByteColumn, Flags, Ints, code_points
+from tokviz.columns import ByteColumn, Flags, Ints
 
 # Every character that Python, Rust or Oniguruma calls whitespace, and SentencePiece's mark for it.
 WHITESPACE = (
@@ -45,9 +45,6 @@ class Seams:
     digits: str = ""
     # ...and before each Chinese character.
     ideographs: bool = False
-    # There is also a seam between a line feed and spaces that lead up to one of these characters.
-    # It lets indented lines repeat, which halves the distinct text in code.
-    indented: str = ""
 
     # But there is none after these characters, or inside these pairs of characters.
     never_after: frozenset[str] = frozenset()
@@ -95,19 +92,17 @@ class Seams:
         verdicts = np.empty(len(data), np.uint8)
         self._verdicts.take(pairs, out=verdicts[1:], mode="wrap")
         verdicts[texts.offsets] = _NO
-        self._settle(verdicts, np.flatnonzero(verdicts == _DEPENDS), texts)
+        values, places = np.frombuffer(data, np.uint8), np.flatnonzero(verdicts == _DEPENDS)
+        verdicts[places] = ~self._blocked_endings[values[places - 2], values[places - 1]]
         return np.flatnonzero(verdicts.view(bool))
 
     def follow_on(self, words: ByteColumn) -> Flags:
         """Which words would start at a seam, if they were written after the one before."""
-        starts, lengths = words.offsets[:-1], words.lengths
-        before = np.frombuffer(b"\0" + words.data, np.uint8)[starts]
-        found = self._verdicts[words.first_bytes.astype(np.uint16) << 8 | before]
-        both_filled = (lengths > 0) & np.append(False, lengths[:-1] > 0)
-        verdicts = np.zeros(len(words.data) + 1, np.uint8)
-        verdicts[starts[both_filled]] = found[both_filled]
-        self._settle(verdicts, starts[both_filled & (found == _DEPENDS)], words)
-        return both_filled & verdicts[starts].view(bool)
+        values, starts = np.frombuffer(words.data + b"\0", np.uint8), words.offsets[:-1]
+        verdicts = self._verdicts[words.first_bytes.astype(np.uint16) << 8 | values[starts - 1]]
+        is_blocked = self._blocked_endings[values.take(starts - 2, mode="wrap"), values[starts - 1]]
+        follows_a_word = np.append(False, words.lengths[:-1] > 0)
+        return follows_a_word & (verdicts != _NO) & ~is_blocked
 
     @cached_property
     def _verdicts(self) -> Ints:
@@ -120,8 +115,6 @@ class Seams:
         for ending in map(str.encode, self.never_after):
             column = table[:, ending[-1]]
             column[column == _YES] = _NO if len(ending) == 1 else _DEPENDS
-        if self.indented:
-            table[ord(" "), ord("\n")] = _DEPENDS
         for earlier, later in map(tuple, self.joined):
             table[later.encode()[0], earlier.encode()[-1]] = _NO
         return table.ravel()
@@ -134,22 +127,6 @@ class Seams:
             if len(ending) > 1:
                 blocked[ending[-2], ending[-1]] = True
         return blocked
-
-    def _settle(self, verdicts: Ints, places: Ints, texts: ByteColumn) -> None:
-        """Decide the places that two bytes couldn't, in texts that are laid end to end."""
-        if not len(places):
-            return
-        values = np.frombuffer(texts.data + b"\0", np.uint8)
-        before = values[places - 1]
-        verdicts[places] = ~self._blocked_endings[values[places - 2], before]
-        if len(indents := places[before == ord("\n")]):
-            is_space = values == ord(" ")
-            run_ends = np.flatnonzero(is_space[:-1] > is_space[1:]) + 1
-            firsts = run_ends[run_ends.searchsorted(indents, side="right")]
-            ends = texts.offsets[texts.offsets.searchsorted(indents, side="right")]
-            is_plain = np.zeros(256, bool)
-            is_plain[code_points(self.indented)] = True
-            verdicts[indents] = (firsts < ends) & is_plain[values[firsts]]
 
 
 def _pairs_inside(spellings: Iterable[str], rules: Seams) -> set[str]:
@@ -169,7 +146,6 @@ def find_seams(
     reserved: Iterable[str] = (),
     separators: str = SEPARATORS,
     marks_start: bool = False,
-    ends_at_line_feeds: bool = False,
     rules: Seams | None = None,
 ) -> Seams | None:
     """The seams left once every token that could span one is allowed for.
@@ -177,22 +153,16 @@ def find_seams(
     They start from `rules`, or else from spaces, `separators`, and with those also digits.
     `pieces` are entries that may hold any characters. `reserved` are spellings matched before the
     model runs: what follows one counts as a new text, so it ends no part.
-    `ends_at_line_feeds` says that a token with a line feed never takes the next line's indent.
     """
     rules = rules or Seams(separators=separators, digits=string.digits if separators else "")
     reserved = [spelling for spelling in reserved if spelling]
     never_after = {*WHITESPACE, *rules.never_after, *(spelling[-1] for spelling in reserved)}
     joined = rules.joined | _pairs_inside([*pieces, *reserved], rules)
     reserves_whitespace = bool(set("".join(reserved)) & {*WHITESPACE})
-    indented = ""
-    if ends_at_line_feeds and not reserves_whitespace:
-        # Before a reserved token, an indent ends a text, and patterns treat that differently.
-        indented = "".join(sorted(set(map(chr, range(0x21, 0x7F))) - {s[0] for s in reserved}))
     seams = replace(
         rules,
         never_after=frozenset(never_after),
         joined=joined,
-        indented=indented,
         ignores_spaces=rules.ignores_spaces and not reserves_whitespace,
     )
     return _with_lead_in(seams) if marks_start else seams

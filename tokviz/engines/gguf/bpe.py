@@ -15,7 +15,7 @@ from tokviz.engines.gguf.families import FAMILIES
 from tokviz.engines.gguf.vocabulary import GgufVocabulary
 from tokviz.engines.huggingface.engine import HuggingFaceEngine
 from tokviz.engines.mechanics import Mechanics
-from tokviz.engines.seams import SEPARATORS, Seams, find_seams
+from tokviz.engines.seams import Seams, find_seams
 from tokviz.engines.stand_in import recipes
 
 _LINE_FEEDS = re.compile("\n+")
@@ -102,7 +102,7 @@ class ByteBpe(GgufEngine):
         if self.inner.seams:
             return self.inner.seams
         if len(FAMILIES[self.vocabulary.pre].patterns) == 1:
-            return find_seams(separators=SEPARATORS, ends_at_line_feeds=True)
+            return find_seams()
         # These can leave a space inside a word, so the vocabulary decides what joins across it.
         spellings = self.inner.entries.spellings.to_list()
         spanning = [s.decode(errors="replace") for s in spellings if b" " in s.lstrip(b" ")]

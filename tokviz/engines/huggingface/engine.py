@@ -196,13 +196,21 @@ class HuggingFaceEngine(Engine):
             texts = list(texts)
             for index, text in enumerate(texts):
                 if not text[:1].isprintable():
-                    skipped[index] = count = len(list(takewhile(self._is_deleted, text)))
+                    skipped[index] = count = self._deleted_opening(text, parse_special)
                     texts[index] = text[count:]
         encodings, ids, counts = self._run_many(texts, parse_special)
         pairs = chain.from_iterable(found.offsets for found in encodings)
         offsets = np.fromiter(chain.from_iterable(pairs), np.int64, 2 * len(ids))
         starts, ends = offsets.reshape(-1, 2).T + np.repeat(skipped, counts)
         return Located(ids, starts, ends, counts)
+
+    def _deleted_opening(self, text: str, parse_special: bool) -> int:
+        """How many of its first characters a text can do without."""
+        count = len(list(takewhile(self._is_deleted, text)))
+        # Alone, a character also vanishes if it becomes a space that is then stripped.
+        if count and np.array_equal(*self.encode([text, text[count:]], parse_special)):
+            return count
+        return 0
 
     def _is_deleted(self, character: str) -> bool:
         return not character.isspace() and not self.tokenizer.normalizer.normalize_str(character)

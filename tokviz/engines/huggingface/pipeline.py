@@ -9,7 +9,7 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from tokviz.engines.base import SPACE_MARK
-from tokviz.engines.patterns import DEEPSEEK_PATTERNS, PATTERNS, ends_at_line_feeds
+from tokviz.engines.patterns import DEEPSEEK_PATTERNS, PATTERNS
 from tokviz.engines.seams import ANCHORS, SEPARATORS, WHITESPACE, Seams, find_seams
 
 Step = dict[str, Any]
@@ -93,14 +93,9 @@ class Pipeline:
             return self._seams_at_whitespace(reserved)
         if self._splits_at_marks():
             return self._seams_at_marks(reserved)
-        if patterns := self.known_patterns():
-            added = self._tokenizer.get_added_tokens_decoder().values()
-            takes_indents = any(token.rstrip for token in added)
-            return find_seams(
-                reserved=reserved,
-                marks_start=self.pre_tokenizers[-1]["add_prefix_space"],
-                ends_at_line_feeds=ends_at_line_feeds(patterns[-1]) and not takes_indents,
-            )
+        if self.known_patterns():
+            marks_start = self.pre_tokenizers[-1]["add_prefix_space"]
+            return find_seams(reserved=reserved, marks_start=marks_start)
         if self._is_sentencepiece_bpe():
             return self._seams_between_pieces(reserved)
         return None
@@ -194,9 +189,9 @@ class Pipeline:
     def _seams_at_marks(self, reserved: list[str]) -> Seams | None:
         anchored = any(map(_tidies_spaces, self.normalizers))
         if anchored:
-            anchors = re.findall(ANCHORS, "".join(map(chr, range(0xD800))))
+            anchors = re.findall(ANCHORS, "".join(map(chr, range(0xD800))).replace("|", ""))
             # No anchor may be deleted, or leave whitespace that would join the run after it.
-            words = self._normalize(" ".join(anchors)).split(" ")
+            *words, _ = self._normalize("|".join([*anchors, ""])).split("|")
             if len(words) != len(anchors) or not all(w and w[-1] not in WHITESPACE for w in words):
                 return None
         rules = Seams(never_after=frozenset(_PREPENDED), anchored=anchored)

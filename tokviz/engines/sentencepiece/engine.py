@@ -151,5 +151,4 @@ class SentencePieceEngine(Engine):
             # Without byte fallback, neighbouring unknown characters become one token.
             separators=SEPARATORS if trainer.byte_fallback else "",
             marks_start=normalizer.add_dummy_prefix,
-            ends_at_line_feeds=True,
         )

@@ -12,7 +12,7 @@ from tokviz import limits
 from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import THREADS, UNASSIGNED, Engine, Entries, Kind, ScoreSort
 from tokviz.engines.mechanics import Mechanics
-from tokviz.engines.patterns import PATTERNS, ends_at_line_feeds
+from tokviz.engines.patterns import PATTERNS
 from tokviz.engines.seams import Seams, find_seams
 from tokviz.engines.stand_in import recipes
 from tokviz.engines.tiktoken.rank_files import ranks_for, read_ranks
@@ -154,11 +154,7 @@ class TiktokenEngine(Engine):
         return recipes.from_ranks(self.ranks, self.pattern, self.specials)
 
     def find_seams(self) -> Seams | None:
-        if not self.lossless:
-            return None
-        return find_seams(
-            reserved=self.specials, ends_at_line_feeds=ends_at_line_feeds(self.pattern)
-        )
+        return find_seams(reserved=self.specials) if self.lossless else None
 
 
 class PublishedRanksEngine(TiktokenEngine):
