@@ -101,12 +101,12 @@ def _classes(size: int) -> Ints:
 
 def _classified(text: str) -> tuple[Ints, Ints, int]:
     """A text's code points, their classes, and its size in UTF-8."""
-    narrow = text.encode("ascii", "replace")
-    classes = np.frombuffer(bytearray(narrow.translate(_classes(256).tobytes())), np.uint8)
+    points = np.frombuffer(text.encode(), np.uint8) if text.isascii() else code_points(text)
+    lowest_bytes = bytearray(points.astype(np.uint8, copy=False).data)
+    classes = np.frombuffer(lowest_bytes.translate(_classes(256).tobytes()), np.uint8)
     if text.isascii():
-        return np.frombuffer(narrow, np.uint8), classes, len(text)
+        return points, classes, len(text)
     # Most text is mostly ASCII, so only the rest is looked up in the large table.
-    points = code_points(text)
     places = np.flatnonzero(points > 0x7F)
     wide = points[places]
     classes[places] = _classes(0x10000 if wide.max() < 0x10000 else 0x110000).take(wide)
