@@ -139,7 +139,8 @@ def request_editing() -> Iterator[Row]:
         harness.running() as app,
         _visit(browser, f"{app.url}/model_input") as page,
     ):
-        editor, times = page.get_by_test_id("editor"), []
+        editor = page.get_by_test_id("editor")
+        times: list[float] = []
         editor.evaluate(
             "area => area.setSelectionRange(...Array(2).fill(area.value.indexOf('shop')))"
         )

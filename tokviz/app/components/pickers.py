@@ -121,7 +121,7 @@ def _load(workspace: Workspace, name: str, attribute: str) -> Tokenizer | None:
     return None
 
 
-def _offer(message: str, action: str, key: str, act: Callable[[], object]) -> None:
+def _offer(message: str, action: str, key: str, act: Callable[[], Any]) -> None:
     with widgets.row():
         widgets.notice(message)
         st.button(action, key=f"{action} {key}", on_click=act, type="tertiary")

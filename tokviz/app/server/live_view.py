@@ -92,9 +92,8 @@ def view(workspace: Workspace, request: ViewRequest) -> ViewAnswer:
     last = blocks.block_count(order) - 1
     indices = {min(index, last) for index in request["indices"][:_MOST_BLOCKS]}
     revision = secrets.randbits(48)
-    answer.update(
-        revision=revision, isEdit=is_edit, head=head, found=blocks.found(indices, order, sent)
-    )
+    found = blocks.found(indices, order, sent)
+    answer |= {"revision": revision, "isEdit": is_edit, "head": head, "found": found}
     if drafts in ([], ["Text"]) and not workspace.parse_special:
         typed = (lane.tokenizer.find_special(lane.text) for lane in blocks.lanes)
         answer["special"] = next(filter(None, typed), "")

@@ -87,7 +87,8 @@ class RequestBlocks(TokenBlocks):
         if self._prefix:
             shaded = positions < self._prefix.shared_tokens
         for index, part in enumerate(chat.token_parts[positions].tolist()):
-            found["notes"].setdefault(index, Note()).update(part=part, shaded=bool(shaded[index]))
+            note = found["notes"].setdefault(index, Note())
+            note["part"], note["shaded"] = part, bool(shaded[index])
 
 
 class ModelsBlocks(Blocks):
