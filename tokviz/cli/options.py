@@ -39,10 +39,10 @@ def _bundle(name: str, build: Callable[..., Any], options: dict[str, Decorator])
 
 
 def complete_name(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
+    from tokviz.loading import own_names
     from tokviz.sources.catalog import entries, model_names
-    from tokviz.sources.folders import local_names
 
-    names = dict.fromkeys([*entries(), *local_names(), *model_names()])
+    names = dict.fromkeys([*entries(), *own_names(), *model_names()])
     return [name for name in names if name.startswith(start)]
 
 
@@ -62,10 +62,12 @@ def _model_options(defaults: tuple[str, ...], more: str) -> dict[str, Decorator]
             show_default=True,
             metavar="NAME",
             shell_complete=complete_name,
-            help=f"A catalog name, model name, Hub ID, file or folder.{more}",
+            help=f"A catalog, model or Ollama name, Hub ID, file or folder.{more}",
         ),
         "pattern": click.option(
-            "--pattern", metavar="NAME", help="The split pattern, for a bare tiktoken rank file."
+            "--pattern",
+            metavar="NAME",
+            help="The split pattern, for a bare rank file or vocab.json.",
         ),
     }
 
