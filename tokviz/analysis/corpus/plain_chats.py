@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.analysis.prompts.drafts import as_trained, draft_all
+from tokviz.analysis.prompts.anchors import STEERING
 from tokviz.analysis.prompts.formats.base import Written
 from tokviz.analysis.prompts.formats.sandbox import Template
 from tokviz.analysis.prompts.formats.template import TemplateFormat
 from tokviz.analysis.prompts.layouts import Layout
-from tokviz.analysis.prompts.marks import STEERING
+from tokviz.analysis.prompts.located import as_trained, locate_all
 from tokviz.analysis.prompts.turns import find_edges
 from tokviz.columns import Ints, offsets_of
 from tokviz.readers.requests.bodies import read_request
@@ -68,8 +68,8 @@ class PlainChats:
         (written,) = self._format.write([request])
         if not isinstance(written, Written) or written.text != prompt:
             return None
-        (draft,) = draft_all(self._format, [(request, written)])
-        return Layout.of(draft, draft.turns(find_edges(self._format, request)))
+        (located,) = locate_all(self._format, [(request, written)])
+        return Layout.of(located, located.turns(find_edges(self._format, request)))
 
     def measure(self, rows: dict[int, Json]) -> Measured:
         """Those of `rows` that can be measured this way."""

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.analysis.prompts.drafts import draft_all, token_ranges, within
 from tokviz.analysis.prompts.estimates.base import Estimate, charged_ids
 from tokviz.analysis.prompts.formats.base import Format, succeeded
+from tokviz.analysis.prompts.located import locate_all, token_ranges, within
 from tokviz.analysis.prompts.parts import Place
 from tokviz.analysis.prompts.turns import find_edges
 from tokviz.columns import Flags, Ints
@@ -36,8 +36,8 @@ def exact_account(
     if request.prefill:
         request = replace(request, reply_header=False)
     written = succeeded(format_.write([request])[0])
-    (draft,) = draft_all(format_, [(request, written)])
-    extents = draft.extents()
+    (located,) = locate_all(format_, [(request, written)])
+    extents = located.extents()
     if request.prefill:
         last = Place("texts", len(request.messages) - 1)
         ends = [extent.end for extent in extents if extent.place == last]
@@ -51,8 +51,8 @@ def exact_account(
     # Backwards, so that a token which two parts share is the earlier one's.
     for extent, (first, stop) in reversed(list(zip(extents, ranges, strict=True))):
         owners[first:stop] = index_of[extent.place]
-    learned = within(tokens, draft.turns(find_edges(format_, request))) if training else None
-    incomplete = {index_of[place] for place in draft.incomplete()}
+    learned = within(tokens, located.turns(find_edges(format_, request))) if training else None
+    incomplete = {index_of[place] for place in located.incomplete()}
     return Account(tokens.ids, owners, learned, written.notes, tokens, incomplete)
 
 

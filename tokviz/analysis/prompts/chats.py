@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tokviz.analysis.prompts.accounts import Account, estimated_account, exact_account
-from tokviz.analysis.prompts.drafts import as_trained
 from tokviz.analysis.prompts.formats.base import Format
+from tokviz.analysis.prompts.located import as_trained
 from tokviz.analysis.prompts.models import target_for
 from tokviz.analysis.prompts.parts import Part, places_in, tally
 from tokviz.analysis.prompts.remarks import remarks

@@ -6,10 +6,10 @@ from functools import partial
 from itertools import chain
 
 from tokviz.analysis.prompts.accounts import estimated_account
-from tokviz.analysis.prompts.drafts import Draft, as_trained, draft_all, within
 from tokviz.analysis.prompts.estimates.base import Estimate
 from tokviz.analysis.prompts.formats.base import Format, Span, Written, attempt
 from tokviz.analysis.prompts.layouts import Layout, shape_of
+from tokviz.analysis.prompts.located import Located, as_trained, locate_all, within
 from tokviz.analysis.prompts.models import target_for
 from tokviz.analysis.prompts.parts import places_in
 from tokviz.analysis.prompts.turns import Edges, find_edges
@@ -92,24 +92,26 @@ class _Examples:
         found: dict[int, list[Span]] = {}
         new = {shape: i for i, (shape, _) in enumerate(shapes) if shape not in self._layouts}
         new.pop(None, None)
-        for (shape, index), draft in zip(
-            new.items(), self._drafts(prompts, new.values()), strict=True
+        for (shape, index), located in zip(
+            new.items(), self._locate(prompts, new.values()), strict=True
         ):
-            found[index] = self._turns_of(draft)
-            self._layouts[shape] = Layout.of(draft, found[index])
+            found[index] = self._turns_of(located)
+            self._layouts[shape] = Layout.of(located, found[index])
         for index, ((_, written), (shape, cores)) in enumerate(zip(prompts, shapes, strict=True)):
             if shape and (turns := self._layouts[shape].turns_in(written.text, cores)) is not None:
                 found.setdefault(index, turns)
         others = [index for index in range(len(prompts)) if index not in found]
-        found |= zip(others, map(self._turns_of, self._drafts(prompts, others)), strict=True)
+        found |= zip(others, map(self._turns_of, self._locate(prompts, others)), strict=True)
         return [found[index] for index in range(len(prompts))]
 
-    def _drafts(self, prompts: list[tuple[Request, Written]], chosen: Iterable[int]) -> list[Draft]:
-        return draft_all(self._format, [prompts[index] for index in chosen])
+    def _locate(
+        self, prompts: list[tuple[Request, Written]], chosen: Iterable[int]
+    ) -> list[Located]:
+        return locate_all(self._format, [prompts[index] for index in chosen])
 
-    def _turns_of(self, draft: Draft) -> list[Span]:
-        request = draft.request
+    def _turns_of(self, located: Located) -> list[Span]:
+        request = located.request
         key = bool(request.tools), request.reasoning_effort, repr(request.options)
         if key not in self._edges:
             self._edges[key] = find_edges(self._format, request)
-        return draft.turns(self._edges[key])
+        return located.turns(self._edges[key])

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from tokviz.analysis.prompts.anchors import Anchor, Marked
+from tokviz.analysis.prompts.common_start import shared_length
 from tokviz.analysis.prompts.formats.base import Span
-from tokviz.analysis.prompts.marks import Anchor, Marked
-from tokviz.analysis.prompts.overlaps import shared_length
 from tokviz.analysis.prompts.parts import Place
 
 _decode = json.JSONDecoder(strict=False).raw_decode

@@ -9,9 +9,9 @@ from collections.abc import Hashable
 from itertools import accumulate, chain
 from typing import Self
 
-from tokviz.analysis.prompts.drafts import Draft
+from tokviz.analysis.prompts.anchors import STEERING
 from tokviz.analysis.prompts.formats.base import Span
-from tokviz.analysis.prompts.marks import STEERING
+from tokviz.analysis.prompts.located import Located
 from tokviz.readers.requests.conversation import Request
 
 
@@ -48,10 +48,10 @@ class Layout:
         ]
 
     @classmethod
-    def of(cls, draft: Draft, turns: list[Span]) -> Self:
-        starts = [0, *(anchor.end for anchor in draft.anchors)]
-        ends = [*(anchor.start for anchor in draft.anchors), None]
-        prompt = draft.written.text
+    def of(cls, located: Located, turns: list[Span]) -> Self:
+        starts = [0, *(anchor.end for anchor in located.anchors)]
+        ends = [*(anchor.start for anchor in located.anchors), None]
+        prompt = located.written.text
         return cls([prompt[a:b] for a, b in zip(starts, ends, strict=True)], turns, starts)
 
     def turns_in(self, prompt: str, cores: list[str]) -> list[Span] | None:

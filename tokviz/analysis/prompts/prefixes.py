@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tokviz.analysis.prompts.chats import Chat, chat
+from tokviz.analysis.prompts.common_start import shared_length
 from tokviz.analysis.prompts.estimates.base import UNKNOWN_ID
-from tokviz.analysis.prompts.overlaps import shared_length
 from tokviz.analysis.prompts.parts import Part
 from tokviz.loading import TokenizerLike
 from tokviz.readers.requests.bodies import RequestLike, read_request

@@ -11,9 +11,9 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from tokviz.analysis.prompts.anchors import Anchor, Marked
+from tokviz.analysis.prompts.common_start import shared_length
 from tokviz.analysis.prompts.formats.base import PROBING_TOOL, Format, Span, Written
-from tokviz.analysis.prompts.marks import Anchor, Marked
-from tokviz.analysis.prompts.overlaps import shared_length
 from tokviz.readers.requests.conversation import Call, Message, Request
 
 _TAG = re.compile(r"<[^<>\n]+>|\[/?[A-Z_]+\]")

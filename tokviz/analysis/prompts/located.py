@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from tokviz.analysis.prompts.anchors import Anchor, Marker
 from tokviz.analysis.prompts.extents import Extent, extents_of
 from tokviz.analysis.prompts.formats.base import Format, Span, Written
-from tokviz.analysis.prompts.marks import Anchor, Marker
 from tokviz.analysis.prompts.parts import Place
 from tokviz.analysis.prompts.turns import Edges, assistant_spans
 from tokviz.columns import Flags
@@ -19,7 +19,7 @@ from tokviz.readers.requests.conversation import Request
 
 
 @dataclass(eq=False)
-class Draft:
+class Located:
     format: Format
     request: Request
     written: Written
@@ -70,15 +70,15 @@ def as_trained(request: Request) -> Request:
     return replace(request, reply_header=False, prefill=False)
 
 
-def draft_all(format_: Format, prompts: Sequence[tuple[Request, Written]]) -> list[Draft]:
+def locate_all(format_: Format, prompts: Sequence[tuple[Request, Written]]) -> list[Located]:
     """Find the parts of requests that have been written."""
     markers = [Marker(request, parses_results=format_.parses_results) for request, _ in prompts]
     twins = format_.write([marker.request for marker in markers])
-    drafts = []
+    all_located = []
     for (request, written), marker, twin in zip(prompts, markers, twins, strict=True):
         if isinstance(twin, Written):
             anchors = marker.anchors_in(written.text, twin.text)
         else:
             anchors = marker.search_in(written.text)
-        drafts.append(Draft(format_, request, written, marker, anchors))
-    return drafts
+        all_located.append(Located(format_, request, written, marker, anchors))
+    return all_located
