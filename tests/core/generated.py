@@ -146,7 +146,11 @@ def _stages(rng, shape):
         )
         return _normalizers(rng), [first(), *later]
     if shape == "metaspace":
-        return _normalizers(rng), [_metaspace(rng, True), *later]
+        as_converted = [n.Precompiled(_charsmap()), n.Replace(Regex(" {2,}"), " ")]
+        return as_converted if _flag(rng, 0.25) else _normalizers(rng), [
+            _metaspace(rng, True),
+            *later,
+        ]
     return rng.choice(
         [
             ([n.Prepend("▁"), n.Replace(" ", "▁")], []),

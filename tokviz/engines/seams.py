@@ -55,7 +55,7 @@ class Seams:
     # A tokenizer that treats the start of a text specially sees this before each later part.
     # Its tokens are then dropped.
     lead_in: str = ""
-    # Whether whitespace only separates words, so that more of it at a seam changes nothing.
+    # Whether one more space before a word changes nothing, and tokens leave runs of them out.
     ignores_spaces: bool = False
 
     @cached_property

@@ -118,7 +118,7 @@ def _widths(engine: Engine, ids: Ints) -> Ints:
 
 
 def _plain_words(engine: Engine, words: ByteColumn) -> Flags:
-    """Which words have only whitespace and ASCII characters that the engine spells one for one."""
+    """Which words are ASCII that the engine spells one for one, after any whitespace."""
     assert engine.seams
     visible = string.digits + string.ascii_letters + string.punctuation
     ids, counts = encode_texts(engine, [f"{c} {c}{c}{c}" for c in visible], False)
@@ -126,8 +126,12 @@ def _plain_words(engine: Engine, words: ByteColumn) -> Flags:
     is_other = np.ones(256, bool)
     is_other[np.frombuffer(visible.encode(), np.uint8)[is_spelled]] = False
     is_other[[ord(space) for space in engine.seams.breaks if space.isspace()]] = False
-    others = np.flatnonzero(is_other[np.frombuffer(words.data, np.uint8)])
-    plain = words.lengths <= _LONGEST_PLAIN_WORD
+    # Every reserved token ends in one of these, and a space put before it might become a token.
+    is_other[[ord(last) for last in engine.seams.never_after.intersection(visible)]] = True
+    values = np.frombuffer(words.data + b"\0", np.uint8)
+    others = np.flatnonzero(is_other[values[:-1]])
+    plain = (words.lengths > 0) & (words.lengths <= _LONGEST_PLAIN_WORD)
+    plain &= values[words.offsets[1:] - 1] > ord(" ")
     plain[words.offsets.searchsorted(others, side="right") - 1] = False
     return plain
 
@@ -142,7 +146,7 @@ def _encode_plain(engine: Engine, words: ByteColumn, parse_special: bool) -> tup
         plain = words.take(np.flatnonzero(is_plain))
         values = np.frombuffer(plain.data, np.uint8)
         cuts = group_bounds(plain, np.ones(len(plain), bool))
-        spaced = np.insert(values, plain.offsets[1:], ord(" ")).tobytes()
+        spaced = np.insert(values, plain.offsets[:-1], ord(" ")).tobytes()
         groups = ByteColumn(spaced, plain.offsets[cuts] + cuts)
         ids, _ = encode_texts(engine, list(map(bytes.decode, groups.to_list())), parse_special)
         token_bounds = offsets_of(_widths(engine, ids))

@@ -194,8 +194,17 @@ class Pipeline:
             *words, _ = self._normalize("|".join([*anchors, ""])).split("|")
             if len(words) != len(anchors) or not all(w and w[-1] not in WHITESPACE for w in words):
                 return None
-        rules = Seams(never_after=frozenset(_PREPENDED), anchored=anchored)
+        first, *later = self.pre_tokenizers
         strips = any(step["type"] == "Strip" for step in self.normalizers)
+        breaks = "".join(space for space in " \n\r\t" if self._normalize(f"a{space}b") == "a b")
+        collapses = all(self._normalize(f"a {space} b") == "a b" for space in breaks)
+        always_marks = first["prepend_scheme"] == "always" and not strips
+        rules = Seams(
+            breaks=breaks if collapses else " ",
+            never_after=frozenset(_PREPENDED),
+            anchored=anchored,
+            ignores_spaces=collapses and always_marks and not later,
+        )
         return find_seams(rules=rules, reserved=reserved, marks_start=strips)
 
     def _seams_between_pieces(self, reserved: list[str]) -> Seams | None:
