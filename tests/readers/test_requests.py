@@ -198,3 +198,48 @@ def test_a_wrong_value_anywhere_is_read_or_refused(body, place, junk, name):
         assert error.problem
     else:
         assert sum(part.tokens for part in chat.parts) == chat.count
+
+
+ASKED = {"role": "user", "content": "Hi"}
+
+
+def test_anthropics_body_is_known_without_a_model():
+    started = {"role": "assistant", "content": "{"}
+    assert read_request({"anthropic_version": "1", "messages": [ASKED, started]}).prefill
+    cached = ASKED | {"cache_control": {"type": "ephemeral"}}
+    request = read_request(
+        {"system": [{"type": "text", "text": "Be brief."}], "messages": [cached]}
+    )
+    assert request.messages[0].texts == ["Be brief."]
+
+
+def test_a_gateways_body_for_claude_keeps_openais_fields():
+    request = read_request({"model": "claude-x", "messages": [ASKED], "reasoning_effort": "low"})
+    assert request.reasoning_effort == "low" and not request.notes
+
+
+@pytest.mark.parametrize("value", [[], [{"type": "hotel"}], [{"type": "file", "path": "a"}]])
+def test_a_results_own_records_are_not_taken_for_parts(value):
+    request = read_request([{"role": "tool", "content": value}])
+    assert request.messages[0].texts == [json.dumps(value)] and not request.notes
+
+
+def test_media_beside_the_content_is_noted():
+    spoken = {"role": "assistant", "content": None, "audio": {"id": "audio_1"}}
+    assert read_request([ASKED | {"images": ["aGk="]}, spoken]).notes == [
+        "Not counted: an image in message 1.",
+        "Not counted: audio in message 2.",
+    ]
+
+
+def test_sharegpts_calls_are_the_assistants():
+    made = json.dumps({"name": "weather", "arguments": {"city": "Oslo"}})
+    turns = [{"from": "function_call", "value": made}, {"from": "observation", "value": "Wet"}]
+    request = read_request({"conversations": turns})
+    assert request.messages[0].role == "assistant" and request.tool_names() == {1: "weather"}
+    assert request.messages[0].calls[0].values == {"city": "Oslo"}
+
+
+def test_geminis_contents_can_hold_a_system_text():
+    contents = [{"role": role, "parts": [{"text": "Hi"}]} for role in ("system", "user")]
+    assert [message.role for message in read_request(contents).messages] == ["system", "user"]

@@ -102,6 +102,8 @@ def test_ollamas_models(hub, header, empty_folders, monkeypatch):
         assert "template of its own" in tokviz.facts(name)["notes"][0]
         assert not loading.needs_outside_download(name)
     assert tokviz.chat(CHAT, "qwen3:8b").tokens.text == "<bos>the"
+    for model in ("qwen3:8b", "me/mine:v1"):
+        assert tokviz.chat({"model": model, "messages": CHAT}).tokenizer.name == model
     shutil.rmtree(store / "blobs")
     with pytest.raises(tokviz.TokvizError, match="Ollama has no model 'qwen3:8b'"):
         tokviz.load("qwen3:8b")

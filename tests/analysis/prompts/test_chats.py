@@ -11,6 +11,7 @@ import tokviz
 from tests.analysis.prompts.support import (
     AGENT,
     PLAIN,
+    TOOLS,
     assistant,
     auto_tokenizer,
     check_parts,
@@ -177,3 +178,47 @@ def test_a_model_that_fails_stops_no_other():
     *parts, total = found.rows()
     for name in ("llama-3", "tekken"):
         assert sum(row[name] for row in parts) == total[name] == tokviz.chat(AGENT[:4], name).count
+
+
+@pytest.mark.parametrize("said", ["<think>\n\n</think>\n\n", "<think>\nEasy.\n</think>\n\n"])
+def test_a_prefill_that_ends_in_a_tag_keeps_it(said):
+    body = {"messages": [user("Hi"), assistant(said)], "continue_final_message": True}
+    for name in ("qwen-3", "llama-3", "tekken"):
+        chat = tokviz.chat(body, load(name))
+        assert chat.tokens.text.endswith(said)
+        assert sum(part.tokens for part in chat.parts) == chat.count
+
+
+def test_a_prefill_can_be_a_tag_alone():
+    body = {"messages": [user("Hi"), assistant("<think>")], "continue_final_message": True}
+    assert tokviz.chat(body, load("smollm2")).tokens.text.endswith("assistant\n<think>")
+
+
+def test_a_tool_that_is_printed_as_python_has_all_of_its_fields():
+    schema = {"type": "object", "properties": {"city": {"description": 'It\'s a "name" }'}}}
+    tools = [
+        {"type": "function", "function": {"parameters": schema, "name": name}} for name in "fg"
+    ]
+    template = "Here's {% for t in tools %}{{ t }}\n{% endfor %}{{ messages[0].content }}"
+    chat = tokviz.chat({"messages": [user("Hi")], "tools": tools}, with_template(template))
+    assert [text_of(chat, f"Tool {name}").strip() for name in "fg"] == list(map(str, tools))
+
+
+def test_results_without_ids_answer_their_calls_in_order():
+    calls = [{"function": {"name": name, "arguments": {}}} for name in ("rain", "wind")]
+    results = [{"role": "tool", "content": text} for text in ("Wet", "Calm")]
+    chat = tokviz.chat([user("Hi"), assistant("", tool_calls=calls), *results], load("gpt-oss-20b"))
+    assert [part.label for part in chat.parts[3:5]] == ["Result 3: rain", "Result 4: wind"]
+    assert "functions.rain to=assistant<|channel|>commentary<|message|>Wet" in chat.tokens.text
+
+
+@pytest.mark.parametrize("name", ["tekken", "mistral-v3", "gpt-4o"])
+def test_half_of_a_character_is_refused_with_its_message(name):
+    with pytest.raises(tokviz.TokvizError, match=r"in message 2: the lone surrogate \\ud83d"):
+        tokviz.chat([user("Hi"), user("Cut \ud83d")], load(name))
+
+
+@pytest.mark.parametrize("name", ["tekken", "gpt-4o", "gemini-1.5"])
+def test_a_required_tool_is_noted(name):
+    body = {"messages": [user("Hi")], "tools": TOOLS, "tool_choice": "required"}
+    assert any(note.startswith("Not counted") for note in tokviz.chat(body, load(name)).notes)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tokviz.analysis.prompts.anchors import STEERING
 from tokviz.analysis.prompts.estimates.base import Estimate, charged_ids
 from tokviz.analysis.prompts.formats.base import Format, succeeded
 from tokviz.analysis.prompts.located import locate_all, token_ranges, within
@@ -15,6 +16,9 @@ from tokviz.columns import Flags, Ints
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import TokvizError, reported_as
 from tokviz.readers.requests.conversation import Request
+
+# Digits, which join no token before them.
+_STOP = "7406193528"
 
 
 class Account(NamedTuple):
@@ -30,11 +34,19 @@ class Account(NamedTuple):
     incomplete: Container[int] = ()
 
 
+def _to_continue(request: Request) -> Request:
+    """Templates rewrite a tag such as </think>, so only text after it can show where it ends."""
+    *earlier, last = request.messages
+    if last.texts and not STEERING.split(last.texts[-1])[-1].strip() and last.texts[-1].strip():
+        last = replace(last, texts=[*last.texts[:-1], last.texts[-1] + _STOP])
+    return replace(request, messages=[*earlier, last], reply_header=False)
+
+
 def exact_account(
     format_: Format, request: Request, places: list[Place], training: bool
 ) -> Account:
     if request.prefill:
-        request = replace(request, reply_header=False)
+        request = _to_continue(request)
     written = succeeded(format_.write([request])[0])
     (located,) = locate_all(format_, [(request, written)])
     extents = located.extents()
@@ -43,7 +55,7 @@ def exact_account(
         ends = [extent.end for extent in extents if extent.place == last]
         if not ends:
             raise TokvizError("The last message is to be continued, but has no text in the prompt.")
-        written = written._replace(text=written.text[: max(ends)])
+        written = written._replace(text=written.text[: max(ends)].removesuffix(_STOP))
     (tokens,) = format_.encode([written])
     index_of = {place: index for index, place in enumerate(places)}
     owners = np.full(len(tokens), len(places) - 1, np.int32)

@@ -9,6 +9,7 @@ import numpy as np
 
 from tokviz.analysis.prompts.accounts import Account, estimated_account, exact_account
 from tokviz.analysis.prompts.formats.base import Format
+from tokviz.analysis.prompts.formats.mapping import in_messages
 from tokviz.analysis.prompts.located import as_trained
 from tokviz.analysis.prompts.models import target_for
 from tokviz.analysis.prompts.parts import Part, places_in, tally
@@ -132,6 +133,19 @@ class Chat(Displayable):
         return found
 
 
+def _refuse_half_characters(request: Request) -> None:
+    """A log that cuts a text inside an emoji leaves one, and each format fails in its own way."""
+    for message in request.messages:
+        texts = [*message.texts, *message.reasoning, *(call.arguments for call in message.calls)]
+        try:
+            "".join(texts).encode()
+        except UnicodeEncodeError as error:
+            raise TokvizError(
+                f"There is half of a character in {in_messages([message])}: the lone surrogate "
+                f"\\u{ord(error.object[error.start]):04x}. Remove it, or log the text whole."
+            ) from None
+
+
 def chat(
     messages: RequestLike, tokenizer: TokenizerLike | None = None, *, training: bool = False
 ) -> Chat:
@@ -141,6 +155,7 @@ def chat(
     trained on: with no reply header, and with `labels`.
     """
     request = as_trained(read_request(messages)) if training else read_request(messages)
+    _refuse_half_characters(request)
     loaded, method, model_notes = target_for(request.model, tokenizer)
     places = places_in(request)
     if isinstance(method, Format):

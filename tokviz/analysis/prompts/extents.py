@@ -1,6 +1,7 @@
 """From the anchors of a request's parts to all that each takes up in the prompt."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from tokviz.analysis.prompts.formats.base import Span
 from tokviz.analysis.prompts.parts import Place
 
 _decode = json.JSONDecoder(strict=False).raw_decode
+_BRACE_OR_STRING = re.compile(r"""[{}]|'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
 
 
 class Extent(NamedTuple):
@@ -27,12 +29,24 @@ def _whole_text(prompt: str, anchor: Anchor, marked: Marked) -> Span:
     return anchor.start, anchor.end
 
 
-def _json_object(prompt: str, room: Span, held: Span) -> Span | None:
-    """The outermost JSON object that lies within `room` and contains `held`."""
+def _object_end(text: str, start: int) -> int:
+    """Of the object that opens at `start`, in JSON or as Python prints it. ValueError if none."""
+    if not text.startswith("{'", start):
+        return _decode(text, start)[1]
+    depth = 0
+    for match in _BRACE_OR_STRING.finditer(text, start):
+        depth += {"{": 1, "}": -1}.get(match[0], 0)
+        if not depth:
+            return match.end()
+    raise ValueError("The object is never closed.")
+
+
+def _object_around(prompt: str, room: Span, held: Span) -> Span | None:
+    """The outermost object that lies within `room` and contains `held`."""
     text, position = prompt[room[0] : room[1]], 0
     while (start := text.find("{", position, held[0] - room[0])) >= 0:
         try:
-            _, position = _decode(text, start)
+            position = _object_end(text, start)
         except (ValueError, RecursionError):
             position = start + 1
         if room[0] + position >= held[1]:
@@ -58,7 +72,7 @@ def extents_of(
     marked: list[Marked],
     outline_after: Callable[[int], str | None],
 ) -> Iterator[Extent]:
-    """A call or a tool is the JSON object around its name. In any other notation it runs to the
+    """A call or a tool is the object around its name. In any other notation it runs to the
     end of what changes with its arguments or parameters: `outline_after` gives what follows an
     anchor when there are none.
     """
@@ -69,7 +83,7 @@ def extents_of(
         first, last = run[0], run[-1]
         if place.field not in ("calls", "tools"):
             spans = [_whole_text(prompt, anchor, marked[anchor.number]) for anchor in run]
-        elif found := _json_object(prompt, (reached, limit), (first.start, last.end)):
+        elif found := _object_around(prompt, (reached, limit), (first.start, last.end)):
             spans = [found]
         else:
             spans = [(first.start, last.end)]

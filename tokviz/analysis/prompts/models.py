@@ -9,6 +9,7 @@ from tokviz.analysis.prompts.formats.choice import format_of, published_format
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import Remedy, TokvizError
 from tokviz.loading import TokenizerLike, load, load_named
+from tokviz.sources import ollama
 from tokviz.sources.catalog import OFFLINE_DEFAULT, entries, find_entry
 from tokviz.sources.folders import local_names
 
@@ -29,7 +30,7 @@ def _bare(model: str) -> str:
 
 def tokenizer_for(model: str) -> str | None:
     """The name of the tokenizer for a request's `model`, if it is known. Nothing is downloaded."""
-    if model in local_names():
+    if model in local_names() or (":" in model and ollama.find(model)):
         return model
     for entry in entries().values():
         if entry.repo and not entry.borrowed and entry.repo.lower() == model.lower():
@@ -37,7 +38,9 @@ def tokenizer_for(model: str) -> str | None:
     # Any other owner's model may share a name with one of these and little else.
     owner = model.lower().rpartition("/")[0].rpartition("/")[2]
     found = find_entry(_bare(model)) if owner in _KNOWN_OWNERS else None
-    return found.name if found else None
+    if found:
+        return found.name
+    return model if model and ollama.find(model) else None
 
 
 def _default_for(model: str) -> tuple[Tokenizer, list[str]]:

@@ -7,6 +7,10 @@ from tokviz.readers.requests.reading import Reading, as_json
 
 _OWN_BLOCKS = ("tool_use", "tool_result", "redacted_thinking", "document", "search_result")
 _FIELDS = ("messages", "system", "tools", "tool_choice", "chat_template_kwargs")
+_OPENAI_FIELDS = (
+    *("functions", "response_format", "reasoning_effort", "documents"),
+    *("add_generation_prompt", "continue_final_message"),
+)
 
 
 def _dicts(value: Any) -> list[Json]:
@@ -18,6 +22,9 @@ def is_anthropic(body: Json) -> bool:
     tools, messages = _dicts(body.get("tools")), _dicts(body["messages"])
     if any("input_schema" in tool for tool in tools):
         return True
+    # Bedrock and Vertex take the version in the body, and the model in the address.
+    if "anthropic_version" in body or isinstance(body.get("system"), list):
+        return True
     for message in messages:
         content = message.get("content")
         if isinstance(content, list):
@@ -28,6 +35,7 @@ def is_anthropic(body: Json) -> bool:
     # Gateways take OpenAI's body for Claude too, and some datasets give it a "system" field.
     return (
         (bool(body.get("system")) or str(body.get("model")).startswith("claude"))
+        and body.keys().isdisjoint(_OPENAI_FIELDS)
         and not any("function" in tool for tool in tools)
         and all(message.keys() <= {"role", "content"} for message in messages)
         and isinstance(body.get("tool_choice", {}), dict)

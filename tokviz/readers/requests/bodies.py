@@ -6,7 +6,7 @@ from typing import Any
 
 from tokviz.errors import TokvizError
 from tokviz.readers.requests.anthropic import is_anthropic, read_anthropic
-from tokviz.readers.requests.conversation import Json, Request
+from tokviz.readers.requests.conversation import Json, Request, parsed
 from tokviz.readers.requests.gemini import read_gemini
 from tokviz.readers.requests.openai import read_chat, read_responses
 from tokviz.readers.requests.reading import EXAMPLE, as_object
@@ -105,6 +105,14 @@ def _from_sharegpt(turn: Any) -> Any:
         return turn
     rest = dict(turn)
     speaker = rest.pop("from")
+    if speaker == "function_call":
+        made = rest.pop("value", None)
+        made = parsed(made) if isinstance(made, str) else made
+        return {
+            "role": "assistant",
+            "tool_calls": made if isinstance(made, list) else [made],
+            **rest,
+        }
     return {
         "role": _SHAREGPT_ROLES.get(speaker, speaker),
         "content": rest.pop("value", None),

@@ -1,6 +1,7 @@
 """A request, whichever API it was written for."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -94,10 +95,18 @@ class Request:
     def tool_names(self) -> dict[int, str]:
         """For the index of each result, the name of the tool that gave it, or ""."""
         called, names = {}, {}
+        unanswered: Iterator[Call] = iter(())
         for index, message in enumerate(self.messages):
-            called.update({call.id: call.name for call in message.calls})
+            if message.calls:
+                called.update({call.id: call.name for call in message.calls})
+                unanswered = iter(message.calls)
             if message.role == "tool":
-                names[index] = message.name or called.get(message.call_id, "")
+                # Results without IDs come in the order of their calls.
+                in_turn = next(unanswered, None)
+                if in_turn and not message.call_id:
+                    names[index] = message.name or in_turn.name
+                else:
+                    names[index] = message.name or called.get(message.call_id, "")
         return names
 
 

@@ -14,6 +14,7 @@ _PART_FIELDS = (
     *("text", "thought", "thought_signature", "function_call", "function_response"),
     *("inline_data", "file_data"),
 )
+_ROLES = {"model": "assistant", "assistant": "assistant", "system": "system"}
 _CHOICES = {"ANY": "required", "NONE": "none"}
 
 
@@ -48,8 +49,7 @@ def read_gemini(body: Json) -> Request:
             _read_content(reading, _content(item, "The system instruction"), "system")
     contents = [_content(item, 'Each item of "contents"') for item in _as_list(body["contents"])]
     for content in reading.each_message(contents):
-        role = reading.get(content, "role", str)
-        _read_content(reading, content, "assistant" if role in ("model", "assistant") else "user")
+        _read_content(reading, content, _ROLES.get(reading.get(content, "role", str), "user"))
     for tool in _as_list(body.get("tools") or []):
         _read_tool(reading, _snake_case(as_object(tool, 'Each item of "tools"')))
     calling = _section(reading, _section(reading, body, "tool_config"), "function_calling_config")

@@ -7,10 +7,15 @@ from tokviz.readers.requests.conversation import Call, Json, Message, Request, p
 from tokviz.readers.requests.reading import Reading, as_json
 
 _TEXT_TYPES = ("text", "input_text", "output_text", "summary_text", "reasoning_text")
+_PART_TYPES = (
+    *("image", "image_url", "input_image", "audio", "audio_url", "input_audio"),
+    *("video", "video_url", "input_file", *_TEXT_TYPES),
+)
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 _MESSAGE_FIELDS = {
     *("role", "content", "name", "tool_calls", "function_call", "tool_call_id", "refusal"),
     *("weight", "prefix", "annotations", "cache_control", *_REASONING_FIELDS),
+    *("audio", "images", "tool_name"),
 }
 _SHARED_FIELDS = ("tools", "tool_choice", "chat_template_kwargs")
 _CHAT_FIELDS = {
@@ -61,9 +66,14 @@ def _fill_message(reading: Reading, message: Message, item: Json) -> None:
         message.calls.append(_call(reading, function, reading.get(call, "id", str)))
     if function := reading.get(item, "function_call", dict):
         message.calls.append(_call(reading, function, ""))
-    if item.get("content") is None and not (message.texts or message.calls or message.reasoning):
+    # OpenAI's spoken replies and Ollama's images lie beside the content.
+    media = [field for field in ("audio", "images") if item.get(field)]
+    for kind in media:
+        reading.skip_part(kind)
+    has_something = message.texts or message.calls or message.reasoning or media
+    if item.get("content") is None and not has_something:
         raise TokvizError(f'{reading.where} has no text under "content".')
-    message.name = reading.get(item, "name", str)
+    message.name = reading.get(item, "name", str) or reading.get(item, "tool_name", str)
     message.call_id = reading.get(item, "tool_call_id", str)
     message.trained = item.get("weight") != 0
     reading.request.prefill |= reading.get(item, "prefix", bool)
@@ -74,13 +84,20 @@ def _fill_message(reading: Reading, message: Message, item: Json) -> None:
     }
 
 
+def _is_parts(content: Any) -> bool:
+    """Whether a result is in an API's parts. A tool's own records can have a "type" too."""
+    return (
+        isinstance(content, list)
+        and all(isinstance(part, dict) and "type" in part for part in content)
+        # A listing of files has that type as well, but no field of that name.
+        and any(part["type"] in _PART_TYPES or "file" in part for part in content)
+    )
+
+
 def _read_content(reading: Reading, message: Message, item: Json, field: str) -> None:
     content = item.get(field)
-    is_parts = isinstance(content, list) and all(
-        isinstance(part, dict) and "type" in part for part in content
-    )
     # transformers' datasets hold a result as the value itself.
-    if message.role == "tool" and content is not None and not is_parts:
+    if message.role == "tool" and content is not None and not _is_parts(content):
         message.texts.append(as_json(content))
     elif content is None or isinstance(content, list):
         for part in reading.objects(item, field):

@@ -64,6 +64,8 @@ def _charges(request: Request, notes: list[str]) -> Iterator[Charge]:
         notes.append(
             f"Not counted, since LocalTokenizer skips it: the JSON Schema of {listed(skipped)}."
         )
+    if request.tool_choice != "auto":
+        notes.append("Not counted, since LocalTokenizer skips it: the choice of tool.")
     tool_names = request.tool_names()
     for place in places_in(request):
         yield from (Charge(place, text) for text in _texts(request, place, tool_names))

@@ -107,6 +107,8 @@ def _charges(around_tools: int, request: Request, notes: list[str]) -> Iterator[
             yield from (Charge(TEMPLATE, _PER_CHOSEN_TOOL), Charge(TEMPLATE, request.chosen_tool))
         elif request.tools and request.tool_choice == "none":
             yield Charge(TEMPLATE, _PER_REFUSED_TOOLS)
+        elif request.tool_choice == "required":
+            notes.append("Not counted, since no published bill shows it: that a tool is required.")
 
 
 ESTIMATES = {
