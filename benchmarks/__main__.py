@@ -15,7 +15,7 @@ _MET = {True: "yes", False: "**no**", None: ""}
 
 
 def _chosen(name: str) -> list[str]:
-    if found := [group for group in GROUPS if name in (group, *group.split("."))]:
+    if found := [group for group in GROUPS if name in (group, group.partition(".")[0])]:
         return found
     sys.exit(f"No group is called {name}. Choose from {', '.join(GROUPS)}.")
 

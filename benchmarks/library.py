@@ -2,6 +2,7 @@
 
 import random
 import string
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -70,17 +71,23 @@ def _against_fastokens(name: str, forms: dict[str, str | Path], text: str) -> It
         _ONE: lambda: _copy(text),
         _ROWS: lambda: texts.as_rows(text),
     }
-    theirs = {
-        _ONE: [_fastokens(name, [_copy(text)]) for _ in range(_RUNS)],
-        _ROWS: [_fastokens(name, texts.as_rows(text)) for _ in range(_RUNS)],
-    }
-    for label, source in forms.items():
-        for (job, shape), most in _BYTE_LEVEL_TARGETS.items():
-            if source == name or job == "encode":
-                loaded = tokviz.load(source)
-                ours = [_ours(loaded, job, shapes[shape](), True) for _ in range(_RUNS)]
-                one, other = (_times(runs, theirs[shape][0][1]) for runs in (ours, theirs[shape]))
-                yield within(f"`{job}`, {label}, 20 MB as {shape}", one, "fastokens", other, most)
+    jobs = [
+        (label, job, shape)
+        for label, source in forms.items()
+        for job, shape in _BYTE_LEVEL_TARGETS
+        if source == name or job == "encode"
+    ]
+    ours, theirs = defaultdict(list), defaultdict(list)
+    for _ in range(_RUNS):  # In turn, so that a slow spell falls on both.
+        theirs[_ONE].append(_fastokens(name, [_copy(text)]))
+        theirs[_ROWS].append(_fastokens(name, texts.as_rows(text)))
+        for label, job, shape in jobs:
+            found = _ours(tokviz.load(forms[label]), job, shapes[shape](), True)
+            ours[label, job, shape].append(found)
+    for (label, job, shape), runs in ours.items():
+        one, other = (_times(each, theirs[shape][0][1]) for each in (runs, theirs[shape]))
+        most = _BYTE_LEVEL_TARGETS[job, shape]
+        yield within(f"`{job}`, {label}, 20 MB as {shape}", one, "fastokens", other, most)
 
 
 def byte_level() -> Iterator[Row]:

@@ -182,3 +182,15 @@ def test_it_still_works_in_a_forked_worker():
     )
     worker.start()
     assert counts.get(timeout=30) == 120_000
+
+
+def test_a_long_text_keeps_its_spans_and_its_errors():
+    text = long_text("prose") + long_text("multilingual") + " ẞ <|endoftext|>" + long_text("prose")
+    tokenizer, expected = with_stand_in(load("gpt2")), load("gpt2").tokenize(text)
+    with mock.patch("tokviz.core.fast.parts.PART_BYTES", 100_000):
+        found = tokenizer.tokenize(text)
+    assert found.verbatim and tokenizer.usage.stand_in
+    for column in ("ids", "starts", "ends"):
+        assert np.array_equal(getattr(found, column), getattr(expected, column))
+    with pytest.raises(tokviz.TokvizError, match=f"surrogate, U.D83D, at character {len(text):,}"):
+        tokenizer.count(text + "\ud83d")

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, chain
 from typing import Any, Self, overload
 
 import numpy as np
@@ -15,11 +15,14 @@ from tokviz.columns import Ints, offsets_of
 from tokviz.core import containers
 from tokviz.core.containers import Texts
 from tokviz.core.fast import routes
-from tokviz.core.fast.flat import Flat
+from tokviz.core.fast.flat import Flat, wide_enough
 from tokviz.core.fast.parts import (
     Batch,
+    Job,
     Part,
     Result,
+    check_is_text,
+    cut_finer,
     cut_into_parts,
     gather_into_batches,
     in_order,
@@ -29,7 +32,7 @@ from tokviz.core.fast.routes import Run, Usage
 from tokviz.core.rows import Rows
 from tokviz.core.vocabulary import Vocabulary
 from tokviz.engines.base import Engine
-from tokviz.errors import reported_as
+from tokviz.errors import TokvizError, reported_as
 from tokviz.sources.origin import Origin
 
 
@@ -92,7 +95,7 @@ class Encoder:
             rows = self.encode_rows(text, add_special=add_special, parse_special=parse_special)
             return containers.ids_like(text, rows.ids, rows.counts, rows.missing)
         prefix, suffix = self._added(add_special)
-        parts = in_order(self.run(parse_special).tokens, self._batches_of(text))
+        parts = self._each(self.run(parse_special).tokens, self._batches_of(text))
         return np.concatenate([prefix, *(part.ids for part in parts), suffix], dtype=np.int32)
 
     def encode_rows(
@@ -139,11 +142,11 @@ class Encoder:
         """
         added, run = sum(map(len, self._added(add_special))), self.run(parse_special)
         if isinstance(text, str):
-            parts = in_order(run.counts, self._batches_of(text))
-            return added + sum(int(counts[0]) for counts in parts)
+            parts = self._each(run.counts, self._batches_of(text))
+            return added + sum(sum(counts.tolist()) for counts in parts)
         strings, missing = containers.unpack(text)
         batches, firsts = self._gathered(strings)
-        counts = np.concatenate([np.zeros(0, np.int64), *in_order(run.counts, batches)])
+        counts = np.concatenate([np.zeros(0, np.int64), *self._each(run.counts, batches)])
         return containers.counts_like(text, added + np.diff(offsets_of(counts)[firsts]), missing)
 
     def count_stream(
@@ -183,9 +186,35 @@ class Encoder:
         """Encodes batches of up to a part's size, and remembers their words until it is dropped."""
         return Run(self.usage, self.engine_errors, parse_special, spans)
 
-    def _batches_of(self, text: str) -> Iterator[Batch]:
+    def _each(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+        """The stand-in uses every core itself, and more threads would only wait on each other."""
+        return map(work, jobs) if self.usage.stand_in else in_order(work, jobs)
+
+    def _batches_of(self, text: str) -> Iterable[Batch]:
+        """Batches whose texts make up `text`, and whose tokens are its own."""
+        check_is_text(text)
         self.usage.expect(len(text))
+        if self.usage.stand_in and len(text) > routes.STRETCH:
+            # This copies the text less. If it is invalid, `parts` says where.
+            with suppress(TokvizError):
+                stretches = cut_finer(self.engine, text, routes.STRETCH // 2)
+                return list(gather_into_batches(self.engine, stretches))
         return (Batch([part.text], part.continues) for part in self.parts([text]))
+
+    def _encode_with_spans(self, text: str, parse_special: bool) -> Flat:
+        run, batches = self.run(parse_special, spans=True), list(self._batches_of(text))
+
+        def encode(job: tuple[Batch, int]) -> Flat:
+            batch, start = job
+            found = run.tokens(batch)
+            spans = wide_enough(found.spans, len(text))
+            if start or len(batch.texts) > 1:
+                starts = list(accumulate(map(len, batch.texts[:-1]), initial=start))
+                spans += np.repeat(np.array(starts, spans.dtype), found.counts)
+            return found._replace(spans=spans)
+
+        starts = accumulate((sum(map(len, batch.texts)) for batch in batches), initial=0)
+        return Flat.concatenate(list(self._each(encode, zip(batches, starts, strict=False))))
 
     def _streamed(self, pieces: Iterable[str]) -> Iterator[Batch]:
         """The parts of a text of unknown length. The first few tell whether it is a long one."""
@@ -199,7 +228,8 @@ class Encoder:
 
     def _gathered(self, texts: list[str]) -> tuple[list[Batch], Ints]:
         """Texts in batches, and where each starts among theirs, since a long one is cut."""
-        self.usage.expect(sum(map(len, texts)))
+        if self.usage.stand_in is None:
+            self.usage.expect(sum(map(len, texts)))
         batches = list(gather_into_batches(self.engine, texts))
         sizes = offsets_of(np.array([len(batch.texts) for batch in batches], np.int64))
         continuing = sizes[:-1][[batch.continues for batch in batches]]
@@ -207,7 +237,7 @@ class Encoder:
 
     def _encode_each(self, texts: list[str], parse_special: bool, spans: bool) -> Flat:
         batches, firsts = self._gathered(texts)
-        found = list(in_order(self.run(parse_special, spans=spans).tokens, batches))
+        found = list(self._each(self.run(parse_special, spans=spans).tokens, batches))
         whole = Flat.concatenate(found or [Flat.nothing(spans=spans)])
         if len(whole.counts) == len(texts):
             return whole

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,8 +10,6 @@ from numpy.typing import ArrayLike
 
 from tokviz.columns import Floats, Ints, code_points, offsets_of
 from tokviz.core.encoder import Encoder
-from tokviz.core.fast.flat import Flat, wide_enough
-from tokviz.core.fast.parts import Batch, Part, in_order
 from tokviz.core.fast.spans import IS_WHITESPACE
 from tokviz.core.scores import Scores
 from tokviz.display import Displayable
@@ -34,19 +31,7 @@ class Tokenizer(Encoder):
     ) -> "Tokenization":
         """The tokens of `text`, with their spans and scores."""
         scores = self.vocabulary.scores
-        self.usage.expect(len(text) if isinstance(text, str) else 0)
-        parts = list(self.parts([text]))
-        run, shifts = self.run(parse_special, spans=True), accumulate(len(p.text) for p in parts)
-
-        def encode(job: tuple[Part, int]) -> Flat:
-            part, shift = job
-            found = run.tokens(Batch([part.text], part.continues))
-            spans = wide_enough(found.spans, len(text))
-            spans += shift
-            return found._replace(spans=spans)
-
-        jobs = zip(parts, [0, *shifts], strict=False)
-        ids, _, (starts, ends), verbatim = Flat.concatenate(list(in_order(encode, jobs)))
+        ids, _, (starts, ends), verbatim = self._encode_with_spans(text, parse_special)
         prefix, suffix = self._added(add_special)
         body = slice(len(prefix), len(prefix) + len(ids))
         if add_special:

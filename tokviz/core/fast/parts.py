@@ -44,14 +44,14 @@ class Batch(NamedTuple):
     continues: bool = False
 
 
-def _check_is_text(text: object) -> None:
+def check_is_text(text: object) -> None:
     if not isinstance(text, str):
         raise TokvizError(f"The text must be a str, not {type(text).__name__}.")
 
 
 def size_of(text: str, position: int = 0, name: str = "The text") -> int:
     """A text's size in UTF-8, if it is valid. It starts at `position` in a longer one."""
-    _check_is_text(text)
+    check_is_text(text)
     try:
         return len(text) if text.isascii() else len(text.encode())
     except UnicodeEncodeError as error:
@@ -68,7 +68,7 @@ def cut_into_parts(engine: Engine, pieces: Iterable[str]) -> Iterator[Part]:
     size, position, continues, before = 0, 0, False, ""
     step = PART_BYTES // 8 + 1
     for piece in pieces:
-        _check_is_text(piece)
+        check_is_text(piece)
         for start in range(0, len(piece), step):
             latest = piece[start : start + step]
             size += size_of(latest, position)
@@ -106,7 +106,7 @@ def gather_into_batches(engine: Engine, texts: list[str]) -> Iterator[Batch]:
 
 def _check_are_valid(texts: list[str], start: int, end: int) -> None:
     try:
-        "".join(filterfalse(str.isascii, texts[start:end])).encode()
+        "".join(filterfalse(str.isascii, texts[start:end])).encode("utf-16-le")
     except UnicodeEncodeError:
         for index in range(start, end):
             size_of(texts[index], name=f"The text at position {index:,}")

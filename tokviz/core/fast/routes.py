@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
@@ -112,7 +112,8 @@ class Run:
             return self._encode(batch, only_counts=True).counts
 
     def _encode(self, batch: Batch, only_counts: bool) -> Flat:
-        usage, size = self._usage, sum(map(len, batch.texts))
+        lengths = list(map(len, batch.texts))
+        usage, size = self._usage, sum(lengths)
         if size < by_words.SHORT_TEXT and not batch.continues:
             return self._directly(batch.texts)
         usage.add(size)
@@ -120,16 +121,18 @@ class Run:
             return self._directly(batch.texts)
         if (quick := usage.stand_in) and size >= STRETCH:
             try:
-                return self._in_stretches(batch, lambda texts: self._by_stand_in(quick, texts))
+                return self._in_stretches(batch, max(lengths), partial(self._by_stand_in, quick))
             except TokvizError:
                 usage.stand_in = None
         if usage.characters <= BEFORE_WORDS and not (self._spans or batch.continues):
-            return self._in_stretches(batch, self._directly)
+            return self._in_stretches(batch, max(lengths), self._directly)
         return self._by_words(batch, only_counts)
 
-    def _in_stretches(self, batch: Batch, encode: Callable[[list[str]], Flat]) -> Flat:
+    def _in_stretches(
+        self, batch: Batch, longest: int, encode: Callable[[list[str]], Flat]
+    ) -> Flat:
         """Long texts are cut finer, so that they spread over the cores."""
-        if max(map(len, batch.texts)) <= STRETCH:
+        if longest <= STRETCH:
             return encode(batch.texts)
         cut = [cut_finer(self._engine, text, STRETCH) for text in batch.texts]
         stretches = list(chain.from_iterable(cut))
