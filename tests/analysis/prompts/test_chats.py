@@ -222,3 +222,10 @@ def test_half_of_a_character_is_refused_with_its_message(name):
 def test_a_required_tool_is_noted(name):
     body = {"messages": [user("Hi")], "tools": TOOLS, "tool_choice": "required"}
     assert any(note.startswith("Not counted") for note in tokviz.chat(body, load(name)).notes)
+
+
+@pytest.mark.parametrize("name", ["gptoss", "qwen3_coder_v2"])
+def test_a_tool_needs_only_its_name(name):
+    body = {"messages": [user("Hi")], "tools": [{"type": "function", "function": {"name": "now"}}]}
+    chat = tokviz.chat(body, with_template(trl_templates()[name]))
+    assert "now" in text_of(chat, "Tool now") and "gets empty ones" in chat.notes[0]

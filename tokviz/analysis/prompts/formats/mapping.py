@@ -25,6 +25,23 @@ def developer_as_system(request: Request, notes: list[str]) -> Request:
     return replace(request, messages=messages)
 
 
+def with_whole_tools(request: Request, notes: list[str]) -> Request:
+    """The APIs need only a tool's name, and some templates fail without its other fields."""
+    empty = {"description": "", "parameters": {"type": "object", "properties": {}}}
+    tools, filled = [], []
+    for tool in request.tools:
+        if lacking := {key: empty[key] for key in empty if tool.function.get(key) is None}:
+            filled.append(tool.name)
+        tools.append(tool._replace(function=tool.function | lacking))
+    if not filled:
+        return request
+    notes.append(
+        "The template needs each tool's description and parameters, so it gets empty ones where "
+        f"they are missing: {listed(filled)}."
+    )
+    return replace(request, tools=tools)
+
+
 def note_extras(request: Request, notes: list[str], template: str = "") -> None:
     """Name the fields that neither the format nor its `template` reads."""
     fields = dict.fromkeys(name for message in request.messages for name in message.extras)

@@ -66,6 +66,8 @@ class _Variant:
         self._reads_ids = bool(re.search(r"""\.id\b|["']id["']|tool_call_id""", source))
         self._probing_ends = time.monotonic() + limits.TEMPLATE_SECONDS
         self._style = self._call_style(self._text_style())
+        asked, bare = [Message("user", ["PROBE1 PROBE2"])], Tool({"name": "f"})
+        self._takes_bare_tools = self._shows(asked, self._style, [bare])
 
     def _shows(self, messages: list[Message], style: _Style, tools: Sequence[Tool] = ()) -> bool:
         """Whether the template takes these, and writes their two probing words as plain text."""
@@ -123,6 +125,8 @@ class _Variant:
         mapping.note_extras(request, notes, self.source)
         if not self._has_developer:
             request = mapping.developer_as_system(request, notes)
+        if not self._takes_bare_tools:
+            request = mapping.with_whole_tools(request, notes)
         if self._reads_ids:
             request = mapping.with_call_ids(
                 request, notes, nine_characters=style.nine_character_ids
