@@ -153,3 +153,20 @@ def test_a_bill_for_a_call_and_its_result():
     made = {"id": "call_1", "function": {"name": "get_current_weather", "arguments": arguments}}
     messages = [assistant(None, tool_calls=[made]), result("29 degree celcius", "call_1")]
     assert tokviz.chat(messages, load("gpt-4")).count == 35
+
+
+def test_a_bill_with_results_a_union_and_a_chosen_tool():
+    messages = [
+        system("You are an AI assistant trained to foo or bar"),
+        user("My name is suzie"),
+        returned("foo", '{"res":{"kind":"user","name":"suzie"}}'),
+        user('I want to post a message with the text "hello world"'),
+        returned("foo", '{"res":{"kind":"post","text":"hello world"}}'),
+    ]
+    names = TEXT | {"enum": ["jane", "suzie", "adam"]}
+    post = fields(["kind", "text"], kind=TEXT | {"const": "post"}, text=TEXT)
+    person = fields(["kind", "name"], kind=TEXT | {"const": "user"}, name=names)
+    parameters = fields(["res"], res=about({"anyOf": [post, person]}, "The foo or the bar"))
+    functions = [function("foo", "Return the foo or the bar", parameters)]
+    body = {"messages": messages, "functions": functions, "function_call": {"name": "foo"}}
+    assert tokviz.chat(body, load("cl100k_base")).count == 158
