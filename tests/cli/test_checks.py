@@ -1,4 +1,5 @@
 import json
+from base64 import b64encode
 
 from tests.analysis.checks.planting import sound_files, written
 from tests.cli.test_commands import run
@@ -38,3 +39,16 @@ def test_check_fails_only_on_an_error(tmp_path):
     )
     assert report["ok"] is False and report["findings"][0]["evidence"][0]["ids"] == [289]
     run("check", "-m", tmp_path / "absent", status=2)
+
+
+def test_diff_refuses_a_corpus_option_without_a_corpus():
+    assert "Give it with -i" in run("diff", "tekken", "tekken", "--column", "text", status=2)[1]
+
+
+def test_a_pattern_is_asked_for_only_where_it_can_be_given(tmp_path):
+    ranks = tmp_path / "bytes.tiktoken"
+    ranks.write_bytes(b"".join(b"%s %d\n" % (b64encode(bytes([n])), n) for n in range(256)))
+    assert "pass --pattern" in run("chat", "-m", ranks, "-m", "tekken", "Hi")[1]
+    for command in (["fetch", ranks], ["train", "-i", ranks, "-o", tmp_path / "t", "-m", ranks]):
+        error = run(*command, status=2)[1]
+        assert "how to split" in error and "To give it" not in error

@@ -7,6 +7,7 @@ import click
 
 import tokviz
 from tokviz.cli import options, output
+from tokviz.errors import TokvizError
 from tokviz.view.labels import harmless, visible
 
 if TYPE_CHECKING:
@@ -99,6 +100,10 @@ def diff(
     Example:
       tokviz diff gpt2 openai-community/gpt2 -i docs
     """
+    if not paths and any(reading.values()):
+        raise TokvizError(
+            "--column, --encoding and --skip-bad-rows are for a corpus. Give it with -i."
+        )
     corpus = tokviz.Corpus(paths, **reading) if paths else None
     one, other = options.load(first, pattern), options.load(second, pattern)
     with output.progress("Comparing") as progress:

@@ -180,7 +180,7 @@ def _show_chat(found: "Chat", format_: str) -> None:
 
 
 def _show_comparison(found: "ChatComparison", format_: str) -> None:
-    failures = [f"{name}: {error.problem}" for name, error in found.failures.items()]
+    failures = [f"{name}: {output.worded(error, chat)}" for name, error in found.failures.items()]
     if not found.chats:
         raise TokvizError(" ".join(failures))
     if format_ == "json":

@@ -83,6 +83,6 @@ def fetch(names: tuple[str, ...], more: tuple[str, ...], everything: bool) -> in
                 tokenizer = loading.fetch(name, progress=progress)
             output.write(f"{tokenizer.name} is ready offline.\n")
         except TokvizError as error:
-            output.remark(f"tokviz: {error}")
+            output.remark(f"tokviz: {output.worded(error, fetch)}")
             status = 2
     return status

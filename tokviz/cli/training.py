@@ -8,6 +8,7 @@ import click
 
 import tokviz
 from tokviz.cli import options, output
+from tokviz.errors import TokvizError
 
 
 @click.command()
@@ -80,7 +81,11 @@ def train(
 
     check_free(target, overwrite)
     # A wrong name should show before the training, not after it.
-    loaded = [options.load(name) for name in dict.fromkeys(rivals)]
+    try:
+        loaded = [options.load(name) for name in dict.fromkeys(rivals)]
+    except TokvizError as error:
+        # Without its remedy, since --pattern is for the new tokenizer here.
+        raise TokvizError(error.problem) from error
     reading = {name: settings.pop(name) for name in ("column", "encoding", "skip_bad_rows")}
     corpus = tokviz.Corpus(paths, **reading)
     # The trainers never look at Python's signals, so Ctrl-C has to end the process itself.
