@@ -173,6 +173,12 @@ FAULTS = [
 ]
 
 
+def case_of(plant, name, severity, words, ids):
+    # Before version 5, transformers takes tokenizer.json as it stands, whatever the class.
+    marks = [pytest.mark.newest] if plant is a_class_with_its_own_pipeline else []
+    return pytest.param(plant, name, severity, words, ids, id=f"{name}: {words}", marks=marks)
+
+
 def test_a_sound_model_has_no_findings(tmp_path):
     files = sound_files()
     weights(320)(files)  # Rows to spare are usual.
@@ -183,7 +189,7 @@ def test_a_sound_model_has_no_findings(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("plant", "name", "severity", "words", "ids"), FAULTS, ids=[f"{f[1]}: {f[3]}" for f in FAULTS]
+    ("plant", "name", "severity", "words", "ids"), [case_of(*fault) for fault in FAULTS]
 )
 def test_a_planted_fault_is_found(plant, name, severity, words, ids, tmp_path):
     files = sound_files()

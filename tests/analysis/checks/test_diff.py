@@ -26,7 +26,7 @@ def examples(found):
             switches = {"add_special": case.add_special, "parse_special": case.parse_special}
             for tokenizer, side in ((found.first, case.first), (found.second, case.second)):
                 given = tokenizer.encode(case.text, **switches).tolist()
-                assert case.is_conversation or side.ids == given
+                assert not case.is_one_text or side.ids == given
     return {group.kind: [case.text for case in group.examples] for group in found.groups}
 
 
@@ -103,6 +103,7 @@ def test_a_shifted_id():
     assert list(examples(found)) == ["renumbered tokens"]
 
 
+@pytest.mark.newest
 def test_what_converting_mistrals_file_does_to_indented_code():
     found = tokviz.diff(load("mistral-v3"), load("converted sentencepiece"))
     assert "14 entries moved in the merge order" in summaries(found)
@@ -132,6 +133,27 @@ def test_a_changed_score():
     )
     assert summaries(found) == ["1 entry with another score"]
     assert "the" in examples(found)["letters"]
+
+
+def test_a_separator_lost_from_pairs_alone():
+    broken = edited("bert", lambda file: file["post_processor"]["pair"].pop(2))
+    (group,) = tokviz.diff(load("bert"), broken).groups
+    (case,) = group.examples
+    assert (case.first.ids, case.second.ids) == (
+        [101, 1037, 102, 1038, 102],
+        [101, 1037, 1038, 102],
+    )
+
+
+def test_steps_that_are_turned_off_are_still_compared():
+    def store(files):
+        file = files["tokenizer.json"]
+        file["model"]["dropout"] = 0.1
+        file["truncation"] = {"max_length": 128, "strategy": "LongestFirst", "stride": 0}
+
+    found = tokviz.diff(small(), small(store))
+    assert found.same
+    assert summaries(found) == ["The stored truncation differs", "The stored dropout differs"]
 
 
 def test_a_flag_shows_beside_its_token():

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import filterfalse, product
 from typing import Any
 
 import numpy as np
@@ -55,10 +55,16 @@ class Example:
     add_special: bool = False
     # Then `text` only names it, and the tokens are those around the first difference.
     is_conversation: bool = False
+    # Then too `text` only names it.
+    is_pair: bool = False
+
+    @property
+    def is_one_text(self) -> bool:
+        return not (self.is_conversation or self.is_pair)
 
     @property
     def caption(self) -> str:
-        if self.is_conversation:
+        if not self.is_one_text:
             return self.text
         if self.parse_special:
             return f"{quoted(self.text)}, with special tokens parsed"
@@ -107,8 +113,14 @@ def _own_texts(tokenizer: Tokenizer) -> list[str]:
 class Trial:
     """Everything that two tokenizers are tried on."""
 
-    def __init__(self, first: Tokenizer, second: Tokenizer, partners: Ints) -> None:
+    def __init__(
+        self, first: Tokenizer, second: Tokenizer, partners: Ints, *, plain_specials: bool = True
+    ) -> None:
+        """`plain_specials` also tries special tokens as plain text. For that, some engines must
+        be built a second time, which takes longer than all the texts.
+        """
         self._tokenizers = first, second
+        self._left_out = None if plain_specials else first.engine.special_pattern
         self._plain = Pair(first, second, partners, parse_special=False)
         self._parsing = Pair(first, second, partners, parse_special=True)
         self._reserved = dict.fromkeys(reserved_spellings(first) + reserved_spellings(second))
@@ -123,6 +135,8 @@ class Trial:
 
     def _add(self, texts: list[str], *, parse_special: bool = False) -> None:
         pair = self._parsing if parse_special else self._plain
+        if self._left_out and not parse_special:
+            texts = list(filterfalse(self._left_out.search, texts))
         self._tried[pair].update(dict.fromkeys(texts))
         pair.run(texts)
 
@@ -143,7 +157,8 @@ class Trial:
             unseen = every * np.flatnonzero((is_ordinary & ~self._plain.seen[side])[::every])
             # One whose own text already gets other IDs has nothing more to show.
             texts = [own[side][id_] for id_ in unseen.tolist()]
-            self._add([before + text + after for text in texts if not self._plain.outcomes[text]])
+            agreed = filterfalse(self._plain.outcomes.get, texts)
+            self._add([before + text + after for text in agreed])
 
     def groups(self) -> list[Group]:
         """The disagreements by kind, the largest first."""

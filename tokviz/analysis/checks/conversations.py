@@ -7,7 +7,8 @@ from typing import Any
 
 from tokviz.analysis.checks.behaviour import SHOWN_EXAMPLES, Example, Group
 from tokviz.analysis.checks.changes import Change
-from tokviz.analysis.checks.evidence import Evidence, shared_start
+from tokviz.analysis.checks.evidence import Evidence
+from tokviz.analysis.prompts.common_start import shared_length
 from tokviz.analysis.prompts.formats.base import attempt, succeeded
 from tokviz.analysis.prompts.formats.choice import format_of, published_format
 from tokviz.core.tokenizer import Tokenization, Tokenizer
@@ -113,7 +114,7 @@ class Templates:
             yield Group("conversations", len(differing), examples)
 
     def _example(self, name: str, ours: list[int], theirs: list[int]) -> Example:
-        (first, second), at = self._tokenizers, shared_start(ours, theirs)
+        (first, second), at = self._tokenizers, shared_length(ours, theirs)
         return Example(
             f"A conversation with {name}",
             around(first.name, first, ours, at),
@@ -131,7 +132,7 @@ def _prompts(tokenizer: Tokenizer) -> dict[str, list[int]]:
 def _excerpts(edits: list[str]) -> list[str]:
     """The first changed lines. Many templates are one long line, so what all share is cut off."""
     bodies = [list(map(ord, line[1:])) for line in edits]
-    start = max(min(shared_start(bodies[0], body) for body in bodies) - 40, 0) if edits[1:] else 0
+    start = max(min(shared_length(bodies[0], body) for body in bodies) - 40, 0) if edits[1:] else 0
     opening = "…" if start else ""
     return [
         f"{line[0]} {opening}{line[1 + start : 161 + start]}{'…' if line[161 + start :] else ''}"

@@ -9,6 +9,7 @@ from tokviz.analysis.checks.behaviour import Group, Trial
 from tokviz.analysis.checks.changes import Change, Files, partners_of
 from tokviz.analysis.checks.conversations import Templates
 from tokviz.analysis.checks.evidence import counted
+from tokviz.analysis.checks.stored_steps import pair_groups, stored_changes
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.display import Displayable
 from tokviz.errors import TokvizError
@@ -90,7 +91,8 @@ def diff(
     changes = Files(one, other, partners).changes()
     trial.add_probes([spelling for change in changes for spelling in change.suspects])
     trial.add_entries()
-    groups, tried = trial.groups(), trial.size
+    changes += stored_changes(one, other)
+    groups, tried = [*trial.groups(), *pair_groups(one, other)], trial.size
     try:
         templates = Templates(one, other)
     except TokvizError as error:

@@ -37,9 +37,3 @@ def quoted(text: str) -> str:
         text and unicodedata.category(text[0]).startswith("M")
     )
     return repr(text) if is_plain else ascii(text)
-
-
-def shared_start(one: list[int], other: list[int]) -> int:
-    """How many IDs two lists have in common from the start."""
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))

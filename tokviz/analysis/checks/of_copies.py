@@ -30,7 +30,8 @@ _GRAVE_KINDS = (behaviour.RENUMBERED, behaviour.LETTERS, behaviour.CAPITALS)
 
 def _disagreement(first: Tokenizer, second: Tokenizer, fix: str) -> Iterator[Finding]:
     partners = partners_of(first, second)
-    changes, trial = Files(first, second, partners).changes(), Trial(first, second, partners)
+    changes = Files(first, second, partners).changes()
+    trial = Trial(first, second, partners, plain_specials=bool(changes))
     trial.add_probes([spelling for change in changes for spelling in change.suspects])
     # Where the entries and the model are the same, probes tell more than entries, and far sooner.
     is_one_model = stages_of(first).get("model") == stages_of(second).get("model") and all(

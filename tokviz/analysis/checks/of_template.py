@@ -9,7 +9,7 @@ import numpy as np
 from tokviz.analysis.checks import conversations
 from tokviz.analysis.checks.anatomy import RESERVED_KINDS, reserved_spellings
 from tokviz.analysis.checks.conversations import ANSWER, FOLLOW_UP, QUESTION, SYSTEM, prompt
-from tokviz.analysis.checks.evidence import Evidence, counted, shared_start
+from tokviz.analysis.checks.evidence import Evidence, counted
 from tokviz.analysis.checks.findings import Finding, NothingToCheckError, Severity
 from tokviz.analysis.checks.of_settings import (
     GENERATION_CONFIG,
@@ -17,6 +17,7 @@ from tokviz.analysis.checks.of_settings import (
     role_id,
     stated_ids,
 )
+from tokviz.analysis.prompts.common_start import shared_length
 from tokviz.analysis.prompts.formats.choice import published_format
 from tokviz.columns import Ints
 from tokviz.core.tokenizer import Tokenization, Tokenizer
@@ -104,7 +105,7 @@ class ChatChecks:
         finished = prompt(self._tokenizer, [QUESTION, ANSWER], reply_header=False)
         last = [] if isinstance(finished, TokvizError) else _after_answer(finished)
         # A turn can end differently when it is the last, or only by the next one's opening.
-        ending = last[: max(shared_start(last, between), 1)] if last else between[:1]
+        ending = last[: max(shared_length(last, between), 1)] if last else between[:1]
         kinds = self._tokenizer.vocabulary.kinds
         return [id_ for id_ in ending if kinds[id_] in RESERVED_KINDS]
 
@@ -226,7 +227,7 @@ class ChatChecks:
             if after.text.startswith("".join(before.text.rpartition(ANSWER["content"])[:2])):
                 continue
             old, new = before.ids.tolist(), after.ids.tolist()
-            at = shared_start(old, new)
+            at = shared_length(old, new)
             yield Finding(
                 Severity.WARNING,
                 "The template rewrites earlier turns when one is added, so a prompt cache misses "

@@ -1,7 +1,9 @@
-"""Where two texts begin to differ."""
+"""Where two texts, or two lists of IDs, begin to differ."""
+
+from collections.abc import Sequence
 
 
-def shared_length(one: str, other: str) -> int:
-    """How many characters two texts share from the start."""
+def shared_length(one: Sequence[object], other: Sequence[object]) -> int:
+    """How many items the two share from the start."""
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))

@@ -1,0 +1,57 @@
+"""What no single text shows of a tokenizer.json: pairs, and the steps that tokviz turns off."""
+
+import json
+from collections.abc import Iterator
+
+from tokviz.analysis.checks.behaviour import Example, Group
+from tokviz.analysis.checks.changes import Change
+from tokviz.analysis.checks.evidence import Evidence
+from tokviz.core.tokenizer import Tokenizer
+from tokviz.engines.huggingface.engine import HuggingFaceEngine
+
+
+def _settings(engine: HuggingFaceEngine) -> dict[str, object]:
+    document = json.loads(engine.source)
+    type_ids = [slot.type_id for slot in engine.template(pair=True)]
+    return {
+        "stored truncation": document.get("truncation"),
+        "stored padding": document.get("padding"),
+        "stored dropout": document["model"].get("dropout") or None,
+        "layout of a pair's type IDs": type_ids,
+    }
+
+
+def _pair(tokenizer: Tokenizer) -> Evidence:
+    texts = {"A": tokenizer.encode("a").tolist(), "B": tokenizer.encode("b").tolist()}
+    ids: list[int] = []
+    for content, _ in tokenizer.engine.template(pair=True):
+        ids += texts[content] if isinstance(content, str) else [content]
+    return Evidence.of(tokenizer.name, tokenizer, ids)
+
+
+def stored_changes(first: Tokenizer, second: Tokenizer) -> Iterator[Change]:
+    one, other = first.engine, second.engine
+    if not (isinstance(one, HuggingFaceEngine) and isinstance(other, HuggingFaceEngine)):
+        return
+    before, after = _settings(one), _settings(other)
+    for name in before:
+        if before[name] != after[name]:
+            sides = [
+                f"{tokenizer.name}: {json.dumps(value) if value else 'none'}"
+                for tokenizer, value in ((first, before[name]), (second, after[name]))
+            ]
+            yield Change("pipeline", f"The {name} differs", 1, sides)
+
+
+def pair_groups(first: Tokenizer, second: Tokenizer) -> Iterator[Group]:
+    """A fault that only a pair of texts has, as a reranker's input. Other formats have no pairs."""
+    engines = first.engine, second.engine
+    if not all(isinstance(engine, HuggingFaceEngine) for engine in engines):
+        return
+    singles, pairs = (
+        {tuple(slot.content for slot in engine.template(is_pair)) for engine in engines}
+        for is_pair in (False, True)
+    )
+    if len(singles) == 1 and len(pairs) > 1:
+        example = Example("The pair 'a' and 'b'", _pair(first), _pair(second), is_pair=True)
+        yield Group("tokens added around a pair", 1, [example])
