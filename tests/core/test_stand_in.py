@@ -14,7 +14,7 @@ from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 import tokviz
 from tests.core.generated import every_shortcut, long_text, random_text
 from tests.core.test_ids import marked
-from tests.engines.gguf.files import hard_text, write_bpe
+from tests.engines.gguf.files import hard_text, write, write_bpe
 from tests.support import AWKWARD, load, publisher
 from tokviz.engines.gguf.families import FAMILIES
 from tokviz.engines.patterns import DEEPSEEK_PATTERNS, PATTERNS
@@ -114,6 +114,23 @@ def test_each_gguf_family(pre, tmp_path):
             found = tokenizer.encode(texts, parse_special=parse_special)
         assert all(map(np.array_equal, found, tokenizer.engine.encode(texts, parse_special)))
     assert tokenizer.usage.stand_in or len(FAMILIES[pre].patterns) > 1
+
+
+def test_a_ggufs_reserved_tokens_are_matched_by_the_stand_in(tmp_path):
+    kinds = dict.fromkeys([*sorted(pre_tokenizers.ByteLevel.alphabet()), "th", "the", "<|"], 1)
+    kinds |= {"<|end|>": 3, "<think>": 4}
+    fields = {"token_type": [*kinds.values()], "merges": ["t h", "th e", "< |"], "pre": "llama3"}
+    tokenizer = with_stand_in(
+        write(tmp_path / "a.gguf", "gpt2", [*kinds], bos_token_id=259, **fields)
+    )
+    rng = random.Random(0)
+    texts = [random_text(rng, ["<|end|>", "<think>"]) for _ in range(400)]
+    for parse_special in (False, True):
+        assert not len(tokenizer.usage.stand_in.doubts(["<|end|><think>"], parse_special))
+        with every_shortcut(part_bytes=10**6):
+            found = tokenizer.encode(texts, parse_special=parse_special)
+        assert all(map(np.array_equal, found, tokenizer.engine.encode(texts, parse_special)))
+    assert tokenizer.usage.stand_in
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -14,7 +14,7 @@ from tokviz.columns import ByteColumn, Ints
 from tokviz.engines.base import SPACE_MARK, UNASSIGNED, Engine, Entries, Kind, Located
 from tokviz.engines.mechanics import Mechanics, Word
 from tokviz.engines.seams import Seams, find_seams
-from tokviz.engines.stand_in.recipes import Recipe
+from tokviz.engines.stand_in.recipes import Recipe, with_tokens
 
 
 class Added(NamedTuple):
@@ -195,8 +195,9 @@ class WithAddedTokens(Engine):
         return self.inner.build_stand_in() if is_bare else None
 
     def build_stand_in(self) -> Recipe | None:
-        recipe = self.inner_stand_in()
-        return recipe._replace(finder=self.finder) if recipe else None
+        if (recipe := self.inner_stand_in()) is None:
+            return None
+        return with_tokens(recipe, self.tokens.values()) or recipe._replace(finder=self.finder)
 
     def inner_seams(self) -> Seams | None:
         return self.inner.seams

@@ -106,7 +106,8 @@ def gather_into_batches(engine: Engine, texts: list[str]) -> Iterator[Batch]:
 
 def _check_are_valid(texts: list[str], start: int, end: int) -> None:
     try:
-        "".join(filterfalse(str.isascii, texts[start:end])).encode("utf-16-le")
+        for text in filterfalse(str.isascii, texts[start:end]):
+            text.encode("utf-16")  # Quicker than UTF-8, and as strict.
     except UnicodeEncodeError:
         for index in range(start, end):
             size_of(texts[index], name=f"The text at position {index:,}")

@@ -208,9 +208,10 @@ class HuggingFaceEngine(Engine):
         """How many of its first characters a text can do without."""
         count = len(list(takewhile(self._is_deleted, text)))
         # Alone, a character also vanishes if it becomes a space that is then stripped.
-        if count and np.array_equal(*self.encode([text, text[count:]], parse_special)):
-            return count
-        return 0
+        if not count:
+            return 0
+        whole, rest = self.encode([text, text[count:]], parse_special)
+        return count if np.array_equal(whole, rest) else 0
 
     def _is_deleted(self, character: str) -> bool:
         return not character.isspace() and not self.tokenizer.normalizer.normalize_str(character)

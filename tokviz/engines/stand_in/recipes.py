@@ -4,6 +4,7 @@ import json
 import re
 from binascii import b2a_base64
 from collections.abc import Callable, Collection, Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,6 +125,22 @@ def from_tokenizers(authority: Any) -> Recipe | None:
     tokenizer = fastokens.Tokenizer.from_json_str(authority.to_str())
     tells_symbols = b"p{S}" in authority.pre_tokenizer.__getstate__()
     return Recipe(tokenizer, None, awkward, authority.normalizer is not None, tells_symbols)
+
+
+def with_tokens(recipe: Recipe, tokens: Collection[Any]) -> Recipe | None:
+    """The recipe with `engines.added.Added` tokens, if fastokens would match them alike."""
+    tokenizer = recipe.tokenizer
+    if (
+        recipe.ids is not None
+        or recipe.composes
+        or tokenizer.added_tokens()
+        or any(t.lstrip or t.rstrip or t.single_word for t in tokens)
+        or any(tokenizer.token_to_id(token.content) != token.id for token in tokens)
+        or _overlap([token.content for token in tokens])
+    ):
+        return None
+    tokenizer.add_tokens([SimpleNamespace(**t._asdict(), normalized=False) for t in tokens])
+    return recipe
 
 
 def lacking_characters(id_of: Callable[[str], int | None]) -> list[str] | None:
