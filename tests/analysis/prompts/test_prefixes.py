@@ -53,3 +53,8 @@ def test_both_are_counted_for_one_model():
 def test_another_message_is_named():
     found = tokviz.shared_prefix([user("Hi")], body("Be brief.", None))
     assert "one goes on with User 1 and the other with the system text" in found.sentence
+
+
+def test_two_images_are_not_said_to_match():
+    one, other = ([user([{"type": "image_url", "image_url": {"url": url}}])] for url in "ab")
+    assert "isn't compared" in tokviz.shared_prefix(one, other, load("tekken")).sentence

@@ -30,8 +30,12 @@ def _bare(model: str) -> str:
 
 def tokenizer_for(model: str) -> str | None:
     """The name of the tokenizer for a request's `model`, if it is known. Nothing is downloaded."""
-    if model in local_names() or (":" in model and ollama.find(model)):
+    if model in local_names():
         return model
+    pulled = ollama.find(model) if model else None
+    # As in `load`, a name with a tag is Ollama's first, and one without is the catalog's.
+    if pulled and ":" in model:
+        return pulled[0]
     for entry in entries().values():
         if entry.repo and not entry.borrowed and entry.repo.lower() == model.lower():
             return entry.name
@@ -40,7 +44,7 @@ def tokenizer_for(model: str) -> str | None:
     found = find_entry(_bare(model)) if owner in _KNOWN_OWNERS else None
     if found:
         return found.name
-    return model if model and ollama.find(model) else None
+    return pulled[0] if pulled else None
 
 
 def _default_for(model: str) -> tuple[Tokenizer, list[str]]:

@@ -188,6 +188,8 @@ def shared_prefix(
         texts = [_excerpt(text, shared_length(*around)) for text in around]
         sentence += f", of {len(one):,} and {len(other):,}. "
         sentence += f"They diverge {_cause(chats, shared, parts, around)}."
+    if any(request.notes for request in requests):
+        sentence += " What isn't counted isn't compared, and can end a cache's match sooner."
     if requests[1].model not in ("", model):
         sentence += " They name different models, which share no cache."
     return SharedPrefix(chats, shared, tuple(labels), tuple(texts), sentence)
