@@ -234,3 +234,10 @@ def test_merges_that_lack_only_their_last_line(tmp_path):
     for settings in ({}, {"config.json": b'{"model_type": "gpt2"}'}):
         with pytest.raises(tokviz.TokvizError, match="incomplete"):
             load_files(files | settings)
+
+
+def test_a_trainers_records_are_not_taken_for_a_tokenizer(tmp_path):
+    for name in ("trainer_state.json", "all_results.json", "adapter_config.json"):
+        (tmp_path / name).write_text('{"epoch": 1}')
+    with pytest.raises(tokviz.TokvizError, match="holds no tokenizer"):
+        tokviz.load(tmp_path)

@@ -17,6 +17,8 @@ _SUFFIX = re.compile(r"\.(model|spm|json|txt|tiktoken|gguf|v\d+(m1)?)", re.IGNOR
 _NOT_TOKENIZERS = (
     *("config.json", "merges.txt", "special_tokens_map.json", "added_tokens.json"),
     *("chat_template.json", "index.json", "modules.json", "params.json", "requirements.txt"),
+    # What transformers' Trainer leaves in a checkpoint.
+    *("trainer_state.json", "_results.json"),
 )
 # Of a model in several GGUF files, only the first holds the vocabulary. A projector has none.
 _GGUF_WITHOUT_VOCABULARY = re.compile(r"mmproj|imatrix|-(?!00001)\d{5}-of-\d{5}\.gguf")

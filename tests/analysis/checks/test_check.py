@@ -265,3 +265,8 @@ def test_an_upload_is_checked_as_far_as_it_can_be():
     found = tokviz.check(load_files({n: json.dumps(c).encode() for n, c in files.items()}))
     assert not found.ok and "auto-tokenizer" in found.skipped
     assert "Failed" in found._repr_html_()
+
+
+def test_an_adapter_is_not_taken_for_the_models_weights(tmp_path):
+    found = tokviz.check(written(tmp_path, sound_files() | {"adapter_model.safetensors": b""}))
+    assert found.skipped["embedding-rows"].startswith("The tokenizer has no model's")

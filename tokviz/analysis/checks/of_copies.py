@@ -117,7 +117,8 @@ def auto_tokenizer(tokenizer: Tokenizer) -> Iterator[Finding]:
             )
         adopted = _called(f"AutoTokenizer ({type(live).__name__})", load(live))
     except TokvizError as error:
-        yield Finding(Severity.WARNING, error.problem, fix)
+        repair = "Correct what the message names, or upgrade transformers if the model is newer."
+        yield Finding(Severity.WARNING, error.problem, repair)
     else:
         yield from _disagreement(_called(origin.file_name, tokenizer), adopted, fix)
 

@@ -85,14 +85,19 @@ def _rows(tokenizer: Tokenizer) -> int | None:
     if isinstance(engine := tokenizer.engine, GgufEngine):
         return engine.vocabulary.embedding_rows
     origin = tokenizer.origin
-    has_weights = any(name.endswith(".safetensors") for name in origin.settings.files.names())
+    has_weights = any(
+        name.endswith(".safetensors") and not name.startswith("adapter_")
+        for name in origin.settings.files.names()
+    )
     source = origin.folder or origin.repo
     return find_checkpoint(source).tensor.shape[0] if has_weights and source else None
 
 
 def embedding_rows(tokenizer: Tokenizer) -> Iterator[Finding]:
     if (rows := _rows(tokenizer)) is None:
-        raise NothingToCheckError("The tokenizer has no safetensors or GGUF weights with it.")
+        raise NothingToCheckError(
+            "The tokenizer has no model's safetensors or GGUF weights with it."
+        )
     yield from _past(tokenizer, rows, "the rows of the embedding table")
     if (size := _stated_size(tokenizer) or rows) != rows:
         yield Finding(
