@@ -93,7 +93,9 @@ def test_a_prefill_ends_the_prompt(name):
     assert chat.tokens.text.endswith("It is") and text_of(chat, "Assistant 2").strip() == "It is"
     if name == "qwen-3":
         messages = [{"role": "system", "content": "Be brief."}, *body["messages"]]
-        theirs = auto_tokenizer(name).apply_chat_template(messages, continue_final_message=True)
+        theirs = auto_tokenizer(name).apply_chat_template(
+            messages, continue_final_message=True, return_dict=True
+        )
         assert chat.ids.tolist() == theirs["input_ids"]
 
 

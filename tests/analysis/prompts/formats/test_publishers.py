@@ -63,7 +63,10 @@ def mistral_ids(path, messages, tools=None, mode="test"):
 @given(body=conversations())
 def test_templates_equal_transformers(name, body):
     theirs = auto_tokenizer(name).apply_chat_template(
-        with_objects(body["messages"]), tools=body["tools"], add_generation_prompt=True
+        with_objects(body["messages"]),
+        tools=body["tools"],
+        add_generation_prompt=True,
+        return_dict=True,
     )
     chat = tokviz.chat(body, load(name))
     assert chat.ids.tolist() == theirs["input_ids"]
