@@ -52,6 +52,9 @@ def test_a_datasets_longest_row_opens_in_model_input(visit):
     expect(page.get_by_test_id("answer").last).to_contain_text("Under llama-3, a limit of 64")
     page.get_by_role("button", name="Open in Model input").click()
     expect(page.get_by_test_id("token").filter(has_text="longer")).to_have_count(1)
+    page.get_by_role("button", name="Back to your text").click()
+    expect(page.get_by_role("combobox", name="Tokenizer")).to_have_value("The request's model")
+    expect(page.get_by_text("learned from")).to_have_count(0)
 
 
 def test_a_click_on_a_language_opens_it_in_compare(visit):

@@ -19,6 +19,7 @@ from tests.app.steps import (
     paste,
     settle,
     upload,
+    upload_tokenizer,
 )
 from tests.sample_texts import prose
 from tests.support import file_of, load
@@ -76,7 +77,7 @@ def test_a_restart_keeps_text_and_choices_and_names_what_it_lost(visit):
         expect(editor(page)).to_have_value("before and after")
         expect(page.get_by_text("no longer has mine.json")).to_be_visible()
         add_tokenizer(page, "mine.json", file_of("bert").read_bytes())
-        expect(page.get_by_text("mine.json. Upload")).to_have_count(0)
+        expect(page.get_by_text("has mine.json")).to_have_count(0)
         expect(page.locator(".comparison")).to_contain_text("mine.json")
 
 
@@ -200,3 +201,13 @@ def test_leaving_with_a_tokenizer_that_was_never_downloaded_asks_first(visit):
         page.get_by_role("button", name="Download").first.click()
     with page.expect_event("close"):
         page.close(run_before_unload=True)
+
+
+def test_a_refused_upload_does_not_stand_in_the_way_of_the_next(visit):
+    page, data = visit(), file_of("bert").read_bytes()
+    settle(page)
+    upload_tokenizer(page, "tokenizer.json", data[:5000])
+    expect(page.get_by_text("damaged or incomplete")).to_be_visible()
+    settle(page)
+    upload(page.get_by_test_id("stPopoverBody"), ("tokenizer.json", data))
+    expect_tokens(page, "bert", SAMPLES["Prose"])

@@ -72,3 +72,24 @@ def test_a_batch_and_an_export_straight_after_typing(visit):
     expect(page.get_by_text("use the Pad token box")).to_be_visible()
     choose(page, "Pad token", "<|endoftext|>")
     expect(page.locator(".grid .padding").first).to_contain_text("50256")
+
+
+def test_an_estimate_offers_no_tokens(visit):
+    page = visit("model_input")
+    editor(page).fill(json.dumps({"model": "gemini-1.5-pro", "messages": TURNS}))
+    expect(page.get_by_text("counts but no tokens to show")).to_be_visible()
+    expect(page.get_by_role("button", name="Flow")).to_be_hidden()
+    page.get_by_role("button", name="Copy IDs").click()
+    expect(page.get_by_text("There are no IDs to copy")).to_be_visible()
+
+
+def test_a_batch_follows_typing_and_outlives_a_reload(visit):
+    page = visit("model_input?m=bert")
+    mode(page, "Batch")
+    box = page.get_by_label("Texts, one a line", exact=True)
+    box.fill("")
+    box.press_sequentially("one two\nthree four five", delay=120)
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("2 × 5")
+    settle(page)
+    page.reload()
+    expect(box).to_have_value("one two\nthree four five")

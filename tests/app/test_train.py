@@ -46,7 +46,8 @@ def test_each_trained_tokenizer_stays_until_it_is_removed(visit):
     folder = zipfile.ZipFile(io.BytesIO(saved(page, "my-bpe-1.json", "Folder for transformers")))
     assert json.loads(folder.read("my-bpe-1/tokenizer_config.json"))["eos_token"] == "<|endoftext|>"
 
-    card(page, "my-character-bpe-1.json").get_by_role("button", name="Remove").click()
+    card(page, "my-character-bpe-1.json").get_by_role("button", name="Remove").first.click()
+    page.get_by_role("button", name="Remove it for good").click()
     expect(cell(page, "my-character-bpe-1.json")).to_have_count(0)
     go_to(page, "Inspect")
     choose(page, "Tokenizer", "my-bpe-1.json")

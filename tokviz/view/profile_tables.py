@@ -35,6 +35,7 @@ _count, _ratio = "{:,}".format, "{:.2f}".format
 Figures = dict[str, tuple[str, Callable[[Any], str]]]
 MAIN_FIGURES: Figures = {
     "tokens": ("Tokens", _count),
+    "counted_as": ("Counted as", str),
     "learned_tokens": ("Tokens learned from", _count),
     "price": ("Price a million tokens", "{:,.10g}".format),
     "cost": ("Cost", amount),
@@ -117,7 +118,7 @@ def _fewest(ranked: list[Profile]) -> str:
         return f"Tokens under {', '.join(p.tokenizer.name for p in ranked)}: {total}."
     tied = [profile.tokenizer.name for profile in ranked if profile.tokens == best.tokens]
     return (
-        f"Fewest tokens: {' and '.join(tied)}, with {total}. That is "
+        f"Fewest tokens: {', '.join(tied)}, with {total}. That is "
         f"{percent(1 - best.tokens / worst.tokens)} fewer than {worst.tokenizer.name}."
     )
 

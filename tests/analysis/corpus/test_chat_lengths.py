@@ -110,6 +110,13 @@ def test_without_a_format_only_the_text_counts_and_is_not_compared():
     assert profiles.comparable() == profiles[1:]
 
 
+def test_an_estimate_is_marked_and_never_the_fewest():
+    profiles = tokviz.profile([HELLO], list(map(load, ["gemini-1.5", "gpt2", "llama-3"])))
+    assert profiles[0].tokens < profiles[2].tokens and profiles.comparable() == profiles[2:]
+    counted = [row["counted_as"] for row in profiles.summaries()]
+    assert counted == ["estimate", "text alone", "whole prompt"]
+
+
 def test_a_text_column_comes_first_unless_the_others_are_named():
     rows = [{"instruction": "Hi", "output": "Hello", "text": "Hi Hello"}]
     found = tokviz.profile(rows, load("llama-3"))

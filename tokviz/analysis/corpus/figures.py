@@ -83,6 +83,11 @@ class Profile(Displayable):
         return ChatLengths(self.tally.chats) if self.tally.chats else None
 
     @property
+    def is_estimate(self) -> bool:
+        """Whether conversations were counted by a rule, which gives no IDs."""
+        return self.chats is not None and int(self.tally.by_id.sum()) < self.tokens
+
+    @property
     def unknown_share(self) -> float:
         """The share of the characters that became unknown tokens."""
         return _ratio(self.tally.totals["lost"], self.tally.totals["characters"]) or 0.0
@@ -139,7 +144,10 @@ class Profile(Displayable):
             found |= {"over_context": _ratio(over, self.documents), "documents_over_context": over}
         if price is not None:
             found |= {"price": price, "cost": tokens * price / 1e6}
-        return found | (self.chats.summary(context) if self.chats else {})
+        if self.chats:
+            found |= self.chats.summary(context)
+            found["counted_as"] = "estimate" if self.is_estimate else "whole prompt"
+        return found
 
     def to_frame(self, *, context: int | None = None, price: float | None = None) -> "pd.DataFrame":
         """The summary, as one row."""
@@ -243,6 +251,8 @@ class Profiles(list[Profile], Displayable):
             )
         rows = [p.summary(context=context, price=prices.get(p.tokenizer.name)) for p in self]
         blank = dict.fromkeys(key for row in rows for key in row)
+        if "counted_as" in blank:
+            blank["counted_as"] = "text alone"
         return [blank | row for row in rows]
 
     def to_frame(
@@ -256,6 +266,8 @@ class Profiles(list[Profile], Displayable):
         """Those that kept the text and counted the same things, fewest tokens first."""
         kept = [profile for profile in self if not profile.lossy]
         if any(profile.chats for profile in kept):
-            kept = [profile for profile in kept if profile.chats]
+            chats = [profile for profile in kept if profile.chats]
+            # Each estimate leaves out something else, so it is ranked against nothing.
+            kept = [profile for profile in chats if not profile.is_estimate] or chats[:1]
         most = max((profile.documents for profile in kept), default=0)
         return sorted((p for p in kept if p.documents == most), key=lambda profile: profile.tokens)

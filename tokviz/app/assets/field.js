@@ -6,7 +6,7 @@ import { tab } from "./tab.js";
 
 export class Field {
   /** @param {Shape.EditorSettings} settings */
-  constructor({ draft: name, placeholder, samples }, onEdit) {
+  constructor({ draft: name, placeholder, samples }, onEdit, onBack) {
     this.name = name;
     this.onEdit = onEdit;
     this.draft = tab.draft(name);
@@ -16,11 +16,11 @@ export class Field {
     const offers = Object.entries(samples).map(([title, text]) =>
       button("plain", () => this.change(() => draft.borrow(text)), title),
     );
-    this.back = button(
-      "plain back",
-      () => this.change(() => draft.goBack()),
-      "← Back to your text",
-    );
+    const goBack = () => {
+      this.change(() => draft.goBack());
+      onBack();
+    };
+    this.back = button("plain back", goBack, "← Back to your text");
     this.status = el("span", "status");
     const toLineFeeds = () => draft.splice(0, draft.text.length, asShown(draft.text));
     this.convert = button("plain", () => this.change(toLineFeeds), "Change to LF");
@@ -44,6 +44,8 @@ export class Field {
 
   /** @param {Shape.GivenText} given */
   receive({ text, source, title }) {
+    // Even an example is set aside for another page's text, so that there is a way back.
+    if (source === "offer" && !this.draft.title) this.draft.isBorrowed = false;
     if (source !== "kept") this.draft.borrow(text, title);
     else this.draft.text ??= text;
     tab.edited(this.name);

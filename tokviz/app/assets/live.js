@@ -54,7 +54,12 @@ export class LiveView {
     this.viewer = new Viewer(source, tab.preferences);
     this.viewer.node.hidden = true;
     this.fields = editors.map(
-      (settings) => new Field(settings, (isTyping) => this.edited(isTyping)),
+      (settings) =>
+        new Field(
+          settings,
+          (isTyping) => this.edited(isTyping),
+          () => this.act("take_back", settings.draft),
+        ),
     );
     this.caret = null;
     if (editors[0]?.draft === "Text") {

@@ -4,6 +4,7 @@ import { ask, post } from "./connection.js";
 import { tab } from "./tab.js";
 
 const LINKED_DRAFTS = { text: "Text", ids: "IDs" };
+const COMMIT_MILLISECONDS = 300;
 const RETRY_GREETING_MILLISECONDS = 1000;
 
 // How the tokens are drawn, for the end of a link.
@@ -42,8 +43,27 @@ async function sayHello(greeting) {
   if (welcome.needsRerun) tab.rerun();
 }
 
+// Streamlit's own text areas commit on blur or Ctrl+Enter. Until then, a reload would lose the
+// text, and the results beside it would be those of the old one.
+function commitAfterPauses() {
+  let timer;
+  const onInput = (event) => {
+    const area = event.target;
+    if (!area.matches('[data-testid="stTextArea"] textarea')) return;
+    clearTimeout(timer);
+    const keys = { key: "Enter", ctrlKey: true, bubbles: true };
+    if (!event.isComposing)
+      timer = setTimeout(
+        () => area.dispatchEvent(new KeyboardEvent("keydown", keys)),
+        COMMIT_MILLISECONDS,
+      );
+  };
+  for (const type of ["input", "compositionend"]) document.addEventListener(type, onInput);
+}
+
 function listen() {
   tab.isListening = true;
+  commitAfterPauses();
   addEventListener("hashchange", async () => {
     if (!takeLink()) return;
     tab.reopen();

@@ -36,11 +36,11 @@ def go_to(name: str) -> None:
     st.switch_page(_page(name))
 
 
-def open_in_compare(text: str, title: str, tokenizers: list[str] | None = None) -> None:
+def open_in_compare(text: str, title: str, **choices: object) -> None:
     """Show a text from another page, without touching what the visitor typed or uploaded."""
     workspace = current()
     workspace.mode, workspace.offer = "Text", Offer("Text", title, text)
-    workspace.compared = tokenizers or workspace.compared
+    workspace.borrow("Text", choices)
     go_to("compare")
 
 
@@ -48,6 +48,6 @@ def open_in_model_input(request: str, title: str, tokenizer: str, *, training: b
     """Show a request, as JSON, from another page."""
     workspace = current()
     workspace.offer = Offer("Request", title, request)
-    workspace.addressee, workspace.training = tokenizer, training
+    workspace.borrow("Request", {"addressee": tokenizer, "training": training})
     st.session_state["Kind of input"] = "Request"
     go_to("model_input")

@@ -102,7 +102,7 @@ def _load(workspace: Workspace, name: str, attribute: str) -> Tokenizer | None:
     if name in workspace.own:
         return workspace.own[name]
     if name in workspace.lost_tokenizers:
-        widgets.notice(f"The server no longer has {name}. Upload it again, or choose another.")
+        widgets.notice(f"The server no longer has {name}. Choose another, or bring it back.")
         return None
     if name in workspace.awaiting_consent:
         message = f"This link asks for {name}, which is not in the catalog. Get it from the Hub?"
@@ -145,12 +145,14 @@ def _uploader(attribute: str) -> None:
                 keep(tokenizer, attribute)
                 st.session_state[count_key] += 1
         except TokvizError as error:
+            if not (error.remedy and error.remedy.option == "pattern"):
+                st.session_state[count_key] += 1
             st.session_state[problem_key] = error.worded(
                 lambda remedy: "choose it above" if remedy.option == "pattern" else None
             )
 
     with st.popover("Upload tokenizer", key=f"{name} popover", type="tertiary"):
-        label = "A tokenizer's file, with any of its model's settings files"
+        label = "A tokenizer's file, together with any of its model's other files"
         st.file_uploader(label, accept_multiple_files=True, key=key, on_change=read)
         label = "Split pattern, for a tiktoken rank file only"
         st.selectbox(

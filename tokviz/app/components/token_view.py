@@ -1,6 +1,7 @@
 """The token view in a page: live with its editor, or showing a fixed result."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from tokviz import limits
 from tokviz.app.components import widgets
@@ -38,10 +39,14 @@ def input_picker(modes: list[str]) -> tuple[str, ...]:
     return () if workspace.mode == "File" else (workspace.mode,)
 
 
-def switches() -> None:
-    st.toggle("Add special tokens", help="Such as BOS, CLS or EOS.", **bound("add_special"))
+def options() -> DeltaGenerator:
+    """A menu that starts with the two switches, and says how many are on."""
+    count = sum(current().switches.values())
+    menu = st.popover(f"Options ({count} on)" if count else "Options", key="options")
+    menu.toggle("Add special tokens", help="Such as BOS, CLS or EOS.", **bound("add_special"))
     help_ = "Read a typed `<|endoftext|>` or `<bos>` as that token, rather than as text."
-    st.toggle("Parse special tokens", help=help_, **bound("parse_special"))
+    menu.toggle("Parse special tokens", help=help_, **bound("parse_special"))
+    return menu
 
 
 def _file_input() -> None:
@@ -88,5 +93,6 @@ def live(results: Results) -> None:
         settings,
         f"live {subject.kind}",
         parse_special=lambda _: setattr(current(), "parse_special", True),
+        take_back=lambda draft: current().take_back(draft),
         id_field=lambda field: setattr(current(), "id_field", field),
     )

@@ -120,15 +120,15 @@ def _listing(
     files, chosen = _files(key), {}
     with widgets.row():
         more = f" and {len(files) - _FILES_SHOWN:,} more" if len(files) > _FILES_SHOWN else ""
-        widgets.note(f"Using {', '.join(list(files)[:_FILES_SHOWN])}{more}.")
+        widgets.note(f"Uploaded: {', '.join(list(files)[:_FILES_SHOWN])}{more}.")
         st.button("Forget", on_click=_keep, args=(key, {}, changed), key=f"{key} forget")
     needs_choice = any(not found.usual for found in tables.values())
     with st.expander("Files and columns" if tables else "Files", expanded=needs_choice):
         for name in files:
-            with widgets.row():
-                widgets.note(name)
+            with widgets.row():  # The button is first, since a table's tools cover the right.
                 remove = partial(_remove, key, name, changed)
                 st.button("Remove", on_click=remove, type="tertiary", key=f"{key} remove {name}")
+                widgets.note(name)
             if name in tables:
                 chosen[name] = _columns(key, name, tables[name])
     return chosen

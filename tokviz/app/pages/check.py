@@ -6,7 +6,7 @@ import tokviz
 from tokviz.analysis.checks.behaviour import Example
 from tokviz.analysis.checks.diff import Diff
 from tokviz.app.components import navigation, pickers, uploads, widgets
-from tokviz.app.state.workspace import current, remembered
+from tokviz.app.state.workspace import remembered
 from tokviz.view import reports
 from tokviz.view.exports import to_json
 
@@ -58,6 +58,10 @@ def _diff() -> None:
 
 
 def _open(case: Example, names: list[str]) -> None:
-    workspace = current()
-    workspace.add_special, workspace.parse_special = case.add_special, case.parse_special
-    navigation.open_in_compare(case.text, "an example from Check", names)
+    navigation.open_in_compare(
+        case.text,
+        "an example from Check",
+        compared=names,
+        add_special=case.add_special,
+        parse_special=case.parse_special,
+    )

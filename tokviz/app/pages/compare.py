@@ -1,7 +1,5 @@
 """Compare: several tokenizers on one text, in aligned lanes."""
 
-import streamlit as st
-
 from tokviz.app.components import pickers, token_view, widgets
 from tokviz.view.document import to_html
 
@@ -12,8 +10,7 @@ def show() -> None:
     with top:
         drafts = token_view.input_picker(["Text", "File"])
         results = token_view.set_subject("lanes", tokenizers, drafts)
-        with st.popover("Options"):
-            token_view.switches()
+        token_view.options()
         widgets.export(
             "comparison", lambda: results.comparison().rows(), lambda: to_html(results.comparison())
         )

@@ -110,9 +110,10 @@ def _documents(tokenizers: list[Tokenizer], top: DeltaGenerator) -> None:
     with warnings:
         for warning in profile_tables.loss_warnings(summaries):
             widgets.notice(warning)
+        if profiles.notes:
+            widgets.notice(" ".join(profiles.notes))
     with left:
         _figures(summaries, profile_tables.MAIN_FIGURES)
-        widgets.note(" ".join(profiles.notes))
     if curves := [point for p in profiles if not p.lossy for point in p.length_curve()]:
         right.altair_chart(charts.length_curves(curves, context))
     with top:

@@ -22,8 +22,7 @@ def show() -> None:
     with top:
         drafts = token_view.input_picker(["Text", "IDs", "File"])
         results = token_view.set_subject("tokens", [tokenizer], drafts)
-        with st.popover("Options"):
-            token_view.switches()
+        with token_view.options():
             st.number_input("Mark a budget, in tokens", min_value=1, value=None, **bound("budget"))
             st.toggle(
                 "Bars from my corpus",

@@ -163,7 +163,7 @@ def _remove(order: _Order) -> None:
     workspace.unsaved.discard(name)
     for several in (workspace.compared, workspace.addressees):
         several[:] = [other for other in several if other != name]
-    for one in ("chosen", "rival"):
+    for one in ("chosen", "rival", "addressee"):
         if getattr(workspace, one) == name:
             setattr(workspace, one, None)
 
@@ -178,9 +178,12 @@ def _offer(order: _Order, trained: Trained) -> None:
             widgets.download("Download", name, partial(saved, False))
             stem = PurePath(name).stem
             widgets.download("Folder for transformers", f"{stem}.zip", partial(saved, True))
-            st.button(
-                "Remove", key=f"remove {name}", on_click=_remove, args=[order], type="tertiary"
-            )
+            with st.popover("Remove", key=f"removing {name}", type="tertiary"):
+                if name in current().unsaved:
+                    widgets.note("You haven't downloaded this tokenizer.")
+                st.button(
+                    "Remove it for good", key=f"remove {name}", on_click=_remove, args=[order]
+                )
 
 
 def _lesson(tokenizer: Tokenizer) -> None:

@@ -136,7 +136,10 @@ def locate(workspace: Workspace, request: Selection) -> Located:
 
 
 def ids(workspace: Workspace, request: BlocksRequest) -> str:
-    return str(_shown(workspace, request).lanes[0].ids.tolist())
+    (tokens,) = _shown(workspace, request).lanes
+    if not len(tokens):
+        raise TokvizError("There are no IDs to copy.")
+    return str(tokens.ids.tolist())
 
 
 def link(workspace: Workspace, request: BlocksRequest) -> str:

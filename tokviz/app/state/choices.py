@@ -28,12 +28,28 @@ class Choices:
     awaiting_consent: list[str] = field(default_factory=list)
     # The names of the visitor's own tokenizers that the server no longer has.
     lost_tokenizers: list[str] = field(default_factory=list)
+    # The choices that a text from another page replaced: by draft, each one's old and new value.
+    replaced: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
     # The values of the pages' own widgets, by key.
     widgets: dict[str, Any] = field(default_factory=dict)
 
     @property
     def switches(self) -> dict[str, bool]:
         return {"add_special": self.add_special, "parse_special": self.parse_special}
+
+    def borrow(self, draft: str, choices: dict[str, Any]) -> None:
+        """Make the choices that a text from another page needs, until `take_back`."""
+        replaced = self.replaced.setdefault(draft, {})
+        for name, value in choices.items():
+            old, borrowed = replaced.get(name, (None, object()))
+            now = getattr(self, name)
+            replaced[name] = [old if now == borrowed else now, value]
+            setattr(self, name, value)
+
+    def take_back(self, draft: str) -> None:
+        for name, (old, borrowed) in self.replaced.pop(draft, {}).items():
+            if getattr(self, name) == borrowed:
+                setattr(self, name, old)
 
     def to_dict(self) -> dict[str, Any]:
         return {choice.name: getattr(self, choice.name) for choice in fields(Choices)}

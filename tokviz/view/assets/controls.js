@@ -40,7 +40,10 @@ export class Controls {
     if (head.kind !== "lanes") return;
     if (this.difference >= 0) this.outline(node, null);
     this.difference = -1;
-    this.place.textContent = counted(head.differences.at(-1), "difference");
+    const count = head.differences.at(-1);
+    const same = head.hasSameIds ? "The same splits and IDs" : "The same splits, but different IDs";
+    const isAlone = head.lanes.length === 1;
+    this.place.textContent = count || isAlone ? counted(count, "difference") : same;
   }
 
   async step(direction) {

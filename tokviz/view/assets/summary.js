@@ -45,6 +45,7 @@ const KEY = `Grey: a single character, listed after all merges. Hatched: no lear
 /** @param {Shape.Head} head */
 export function legendText(head, scale) {
   if (head.kind === "models") return ["", ""];
+  if (head.kind === "request" && head.isEstimate) return [head.about, ""];
   if (head.kind === "request") return [`${head.shading} ${head.about}`, MARKS];
   if (head.kind === "lanes") {
     return [

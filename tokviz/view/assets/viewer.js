@@ -10,6 +10,9 @@ import { between, Scroller } from "./scroller.js";
 import { drawDecoded, drawFigures, drawTotals, legendText } from "./summary.js";
 
 const BLOCK_HEIGHTS = { bars: 760, ids: 560, text: 260, table: 48 * 29 };
+const NO_PROMPT =
+  "This model's prompt isn't published, so there are counts but no tokens to show. " +
+  "To see a whole prompt, choose an open model, such as Llama 3.";
 const MOST_WANTED = 16;
 
 export const usualPreferences = () => ({
@@ -73,6 +76,9 @@ export class Viewer {
     this.head = head;
     if (!isEdit) this.entries = found.entries.map(() => ({}));
     this.node.dataset.kind = head.kind;
+    const isEstimate = head.kind === "request" && head.isEstimate;
+    this.node.classList.toggle("estimate", isEstimate);
+    if (head.kind === "request") this.heading.textContent = isEstimate ? NO_PROMPT : "";
     const blocks = this.absorb(found);
     const usable = new Map(order === this.tableOrder ? blocks : []);
     this.pointer.reset();
@@ -158,7 +164,7 @@ export class Viewer {
     };
     const header =
       order && head.kind === "tokens" && drawTableHeader(order, head.hasProbabilities, onSort);
-    this.heading.replaceChildren(...(header ? [header] : []));
+    if (head.kind === "tokens") this.heading.replaceChildren(...(header ? [header] : []));
     this.drawIndex(true);
     this.pointer.showFacts(this.pointer.selected);
     this.scroller.show(this.layout(), blocks, keepPlace);

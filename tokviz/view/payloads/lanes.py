@@ -48,6 +48,7 @@ class LaneBlocks(Blocks):
             "kind": "lanes",
             "lanes": lanes,
             "notices": [],
+            "hasSameIds": all(np.array_equal(lane.ids, self.lanes[0].ids) for lane in self.lanes),
             "blockCount": self.block_count(),
             "differences": self._differences[begun].tolist(),
         }

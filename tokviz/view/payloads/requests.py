@@ -34,7 +34,7 @@ class RequestBlocks(TokenBlocks):
 
     def head(self) -> RequestHead:
         chat, prefix = self.chat, self._prefix
-        total = f"tokens for {chat.tokenizer.label}"
+        total = f"{'token' if chat.count == 1 else 'tokens'} for {chat.tokenizer.label}"
         if chat.tokens is None:
             total += ", estimated"
         head = RequestHead(
@@ -46,6 +46,7 @@ class RequestBlocks(TokenBlocks):
             shading="",
             notices=list(chat.notes),
             blockCount=self.block_count(),
+            isEstimate=chat.tokens is None,
         )
         if prefix:
             head["figures"] = [

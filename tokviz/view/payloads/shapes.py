@@ -127,6 +127,7 @@ class LanesHead(CommonHead):
     lanes: list[Lane]
     # How many differences start before each block, and in all.
     differences: list[int]
+    hasSameIds: bool
 
 
 class Part(TypedDict):
@@ -148,6 +149,7 @@ class RequestHead(CommonHead):
     # The total comes first.
     figures: list[Figure]
     parts: list[Part]
+    isEstimate: bool
     finding: str
     about: str
     # What shading stands for, if there is any.
