@@ -49,7 +49,7 @@ def _diff() -> None:
         for number, case in enumerate(group.examples):
             with left.container(horizontal=True, vertical_alignment="center"):
                 st.html(reports.report(reports.example(case)))
-                if not case.is_conversation and st.button(
+                if case.is_one_text and st.button(
                     "Open in Compare", key=f"open {group.kind} {number}", type="tertiary"
                 ):
                     _open(case, [first.name, second.name])
