@@ -245,3 +245,12 @@ def test_a_damaged_file_works_or_gets_a_clear_error(form, capfd):
             refused += 1
     assert refused
     assert capfd.readouterr().err == ""
+
+
+def test_a_trained_folder_loads_from_its_zip():
+    from tokviz.analysis.training.saving import zipped
+
+    trained = tokviz.train("low lower lowest " * 9, "bpe", 262)
+    tokenizer = load_files({"mine.zip": zipped("mine", trained.folder_files())})
+    assert tokenizer.encode(TEXT).tolist() == trained.tokenizer.encode(TEXT).tolist()
+    assert tokviz.facts(tokenizer)["eos_token"] == "<|endoftext|>" and not tokenizer.origin.notes

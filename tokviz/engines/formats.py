@@ -151,6 +151,7 @@ def _pattern_needed(problem: str) -> PatternNeededError:
 
 
 def _expression(pattern: str) -> str:
+    pattern = "r50k_base" if pattern == "gpt2" else pattern
     if pattern in PATTERNS:
         return PATTERNS[pattern]
     if re.fullmatch(r"[\w-]*", pattern):

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines import formats
 from tokviz.errors import TokvizError
+from tokviz.loading.archives import unzipped
 from tokviz.loading.reading import read_entry, read_model
 from tokviz.progress import Progress
 from tokviz.sources import catalog_files, hub, ollama
@@ -159,8 +160,9 @@ def fetch(name: str, *, progress: Progress | None = None) -> Tokenizer:
 def load_files(contents: Mapping[str, bytes], *, pattern: str | None = None) -> Tokenizer:
     """Load a tokenizer from a model's files in memory, by file name. Nothing is cached.
 
-    A GGUF file may be cut anywhere after its header.
+    A GGUF file may be cut anywhere after its header. A ZIP file stands for the files in it.
     """
+    contents = unzipped(contents)
     names = list(contents)
     merges = next((name for name in names if formats.is_merges(contents[name])), None)
     is_settings = (*SETTINGS_FILES, ".jinja")
@@ -172,8 +174,8 @@ def load_files(contents: Mapping[str, bytes], *, pattern: str | None = None) -> 
     files = HeldFiles(contents, merges)
     tokenizer = read_model(file or "The upload", files, file, Origin("uploaded"), pattern)
     used = tokenizer.origin.settings.files_used
-    if unused := [name for name in names if name not in used]:
-        notes = (*tokenizer.origin.notes, f"The tokenizer doesn't use {', '.join(unused)}.")
+    if unused := [name for name in others if name not in used]:
+        notes = (*tokenizer.origin.notes, f"The tokens come from {file}, not {', '.join(unused)}.")
         tokenizer.origin = replace(tokenizer.origin, notes=notes)
     return tokenizer
 

@@ -58,3 +58,11 @@ def test_another_message_is_named():
 def test_two_images_are_not_said_to_match():
     one, other = ([user([{"type": "image_url", "image_url": {"url": url}}])] for url in "ab")
     assert "isn't compared" in tokviz.shared_prefix(one, other, load("tekken")).sentence
+
+
+def test_requests_for_different_models_share_nothing():
+    bodies = [
+        {"model": m, "messages": [{"role": "user", "content": "Hi"}]} for m in ("llama-3", "tekken")
+    ]
+    assert tokviz.shared_prefix(*bodies).shared_tokens == 0
+    assert tokviz.shared_prefix(*bodies, "llama-3").shared_tokens == 11

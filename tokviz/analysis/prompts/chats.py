@@ -156,7 +156,7 @@ def chat(
     """
     request = as_trained(read_request(messages)) if training else read_request(messages)
     _refuse_half_characters(request)
-    loaded, method, model_notes = target_for(request.model, tokenizer)
+    loaded, method, model_notes = target_for(request.model, tokenizer, request.api)
     places = places_in(request)
     if isinstance(method, Format):
         account = exact_account(method, request, places, training)

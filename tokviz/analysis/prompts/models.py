@@ -13,6 +13,7 @@ from tokviz.sources import ollama
 from tokviz.sources.catalog import OFFLINE_DEFAULT, entries, find_entry
 from tokviz.sources.folders import local_names
 
+_USUAL_GEMINI = "gemini-2.5-flash"
 _KNOWN_OWNERS = ("", "openai", "azure", "google", "gemini", "vertex_ai", "models")
 
 
@@ -47,9 +48,12 @@ def tokenizer_for(model: str) -> str | None:
     return pulled[0] if pulled else None
 
 
-def _default_for(model: str) -> tuple[Tokenizer, list[str]]:
+def _default_for(model: str, api: str) -> tuple[Tokenizer, list[str]]:
     if name := tokenizer_for(model):
         return load_named(name), []
+    if not model and api == "Gemini":  # Its REST API has the model in the address.
+        note = f"The request names no model, so this is the count for {_USUAL_GEMINI}."
+        return load_named(_USUAL_GEMINI), [note]
     if "claude" in model.lower():
         raise TokvizError(
             "Anthropic has published no tokenizer for Claude 3 and later, so tokviz offers no "
@@ -60,9 +64,9 @@ def _default_for(model: str) -> tuple[Tokenizer, list[str]]:
     return load_named(OFFLINE_DEFAULT), notes if model else []
 
 
-def target_for(model: str, chosen: TokenizerLike | None) -> Target:
+def target_for(model: str, chosen: TokenizerLike | None, api: str = "") -> Target:
     """How to count a request for `model`, under the `chosen` tokenizer if there is one."""
-    tokenizer, notes = _default_for(model) if chosen is None else (load(chosen), [])
+    tokenizer, notes = _default_for(model, api) if chosen is None else (load(chosen), [])
     if "claude" in model.lower():
         notes.append(f"This is {tokenizer.name}'s count. Claude's tokenizer isn't published.")
     entry = tokenizer.origin.known_entry

@@ -164,10 +164,17 @@ def shared_prefix(
     """
     requests = read_request(first), read_request(second)
     model = requests[0].model or requests[1].model
+    are_for_one_model = requests[1].model in ("", model)
     chats = (
         chat(replace(requests[0], model=model), tokenizer, training=training),
         chat(replace(requests[1], model=model), tokenizer, training=training),
     )
+    if tokenizer is None and not are_for_one_model:
+        names = model, requests[1].model
+        sentence = (
+            f"The requests name different models, {' and '.join(names)}, which share no cache."
+        )
+        return SharedPrefix(chats, 0, (None, None), names, sentence)
     one, other = (found.account.sequence for found in chats)
     size = min(len(one), len(other))
     shared = int(np.append(one[:size] != other[:size], True).argmax())
@@ -190,6 +197,6 @@ def shared_prefix(
         sentence += f"They diverge {_cause(chats, shared, parts, around)}."
     if any(request.notes for request in requests):
         sentence += " What isn't counted isn't compared, and can end a cache's match sooner."
-    if requests[1].model not in ("", model):
+    if not are_for_one_model:
         sentence += " They name different models, which share no cache."
     return SharedPrefix(chats, shared, tuple(labels), tuple(texts), sentence)

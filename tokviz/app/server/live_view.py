@@ -26,7 +26,8 @@ _MOST_BLOCKS = 16
 
 
 def _control(remedy: Remedy) -> str | None:
-    return "choose it in the Encoding box" if remedy.option == "encoding" else None
+    controls = {"encoding": "choose it in the Encoding box", "tokenizer": "choose one above"}
+    return controls.get(remedy.option)
 
 
 def _apply(workspace: Workspace, name: str, change: Change) -> Edit | None:

@@ -69,3 +69,9 @@ def test_any_body_can_be_counted_for_gemini():
     tokenizer = load("gemini-1.5")
     chat = tokviz.chat([{"role": "user", "content": "Hello there"}], tokenizer)
     assert chat.count == tokenizer.count("Hello there")
+
+
+def test_a_body_with_no_model_is_still_geminis():
+    gemma = load("gemma-3")
+    chat = tokviz.chat({"contents": [{"role": "user", "parts": [{"text": "Hi there"}]}]})
+    assert chat.count == gemma.count("Hi there") and "gemini-2.5-flash" in chat.notes[0]
