@@ -120,6 +120,10 @@ class Engine(ABC):
         for index, part in enumerate(self.special_pattern.split(text) if parse_special else [text]):
             yield part, self.specials[part] if index % 2 else None
 
+    def encode_plain(self, texts: Sequence[str]) -> list[Ints]:
+        """`encode`, for texts of visible ASCII and whitespace that hold no reserved token."""
+        return self.encode(texts, False)
+
     def encode_flat(self, texts: Sequence[str], parse_special: bool) -> tuple[Ints, Ints]:
         """The IDs of many short texts end to end, and how many each has."""
         encoded = self.encode(texts, parse_special)

@@ -38,7 +38,7 @@ def encode_distinct(
     if engine.spells_text:
         found, left = _encode_spelled(engine, words, follows, parse_special, spans)
     elif engine.seams and engine.seams.ignores_spaces and not spans and len(words) >= MANY_WORDS:
-        found, left = _encode_plain(engine, words, parse_special)
+        found, left = _encode_plain(engine, words)
     else:
         return _encode_singly(engine, words, follows, parse_special, spans)
     if not len(left):
@@ -136,7 +136,7 @@ def _plain_words(engine: Engine, words: ByteColumn) -> Flags:
     return plain
 
 
-def _encode_plain(engine: Engine, words: ByteColumn, parse_special: bool) -> tuple[Flat, Ints]:
+def _encode_plain(engine: Engine, words: ByteColumn) -> tuple[Flat, Ints]:
     """For an engine that drops whitespace, and so spells only the rest of a plain word.
 
     Also returns the words that it left out.
@@ -148,7 +148,7 @@ def _encode_plain(engine: Engine, words: ByteColumn, parse_special: bool) -> tup
         cuts = group_bounds(plain, np.ones(len(plain), bool))
         spaced = np.insert(values, plain.offsets[:-1], ord(" ")).tobytes()
         groups = ByteColumn(spaced, plain.offsets[cuts] + cuts)
-        ids, _ = encode_texts(engine, list(map(bytes.decode, groups.to_list())), parse_special)
+        ids = np.concatenate(engine.encode_plain(list(map(bytes.decode, groups.to_list()))))
         token_bounds = offsets_of(_widths(engine, ids))
         word_bounds = offsets_of(values > ord(" "))[plain.offsets]
         # A token can only spell less than it covers, so equal totals show that none did.

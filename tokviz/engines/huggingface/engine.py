@@ -27,6 +27,8 @@ _ALGORITHMS = {
 }
 
 _WORDS_A_CALL = 256
+# The library keeps some 100 bytes for each token, so it gets a share of the texts at a time.
+_TEXTS_A_CALL = 32 * THREADS
 
 
 def _gather(encodings: list[Any], field: str) -> Ints:
@@ -173,8 +175,7 @@ class HuggingFaceEngine(Engine):
         return bool(found)
 
     def encode(self, texts: Sequence[str], parse_special: bool) -> list[Ints]:
-        # The library keeps some 100 bytes for each token, so it gets a share at a time.
-        size = 32 * THREADS
+        size = _TEXTS_A_CALL
         shares = (texts[start : start + size] for start in range(0, len(texts), size))
         return [ids for share in shares for ids in self._encode(share, parse_special)]
 
@@ -185,6 +186,24 @@ class HuggingFaceEngine(Engine):
             parse_special,
         )
         return np.split(ids, np.cumsum(list(map(len, encodings)))[:-1]) if len(texts) > 1 else [ids]
+
+    @cached_property
+    def _without_normalizer(self) -> Tokenizer | None:
+        """Shares the model. The normalizer takes half the time, even where it changes nothing."""
+        if not self.pipeline.normalizer_spares_ascii():
+            return None
+        tokenizer = Tokenizer(self.tokenizer.model)
+        tokenizer.pre_tokenizer = self.tokenizer.pre_tokenizer
+        return tokenizer
+
+    def encode_plain(self, texts: Sequence[str]) -> list[Ints]:
+        if (tokenizer := self._without_normalizer) is None:
+            return super().encode_plain(texts)
+        return [
+            np.array(found.ids, np.int32)
+            for start in range(0, len(texts), _TEXTS_A_CALL)
+            for found in tokenizer.encode_batch_fast(texts[start : start + _TEXTS_A_CALL])
+        ]
 
     def encode_flat(self, texts: Sequence[str], parse_special: bool) -> tuple[Ints, Ints]:
         return self._run_many(texts, parse_special)[1:]

@@ -116,6 +116,15 @@ class Pipeline:
                 return next((patterns for patterns in known if patterns == found), [])
         return []
 
+    def normalizer_spares_ascii(self) -> bool:
+        """Whether there is a normalizer, and it changes none of the words of a text in ASCII."""
+        visible = string.digits + string.ascii_letters + string.punctuation
+        return (
+            bool(self.normalizers)
+            and self._splits_on_whitespace()
+            and self._normalize(visible) == visible
+        )
+
     def _normalize(self, text: str) -> str:
         return self._tokenizer.normalizer.normalize_str(text) if self.normalizers else text
 

@@ -3,12 +3,12 @@
 import os
 import re
 from bisect import bisect_right
-from itertools import accumulate, islice
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tokviz.columns import Ints, offsets_of
+from tokviz.columns import Ints
 from tokviz.engines.base import Engine
 from tokviz.engines.stand_in.characters import with_doubtful_characters
 from tokviz.engines.stand_in.recipes import Recipe
@@ -16,8 +16,7 @@ from tokviz.engines.stand_in.recipes import Recipe
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_SAMPLES = 2
-_SAMPLE_CHARACTERS = 300
+_SAMPLE_CHARACTERS = 600
 
 
 class Disagreement(Exception):
@@ -31,7 +30,7 @@ class StandIn:
         self._awkward = [re.compile(re.escape(spelling)) for spelling in recipe.awkward]
         self._callers: dict[int, Executor] = {}
         probes = ["Two  words, 1234 and\n\n  Ünïcode's 文字\t ", *recipe.probes, *engine.specials]
-        self._check(probes, parse_special=True)
+        self._checked([], probes, parse_special=True)
 
     def doubts(self, texts: list[str], parse_special: bool) -> Ints:
         """Which of the texts must be left to the engine."""
@@ -51,9 +50,8 @@ class StandIn:
 
     def encode(self, texts: list[str], parse_special: bool) -> tuple[Ints, Ints]:
         """The IDs of texts that raise no doubts, end to end, and how many each has."""
-        filled = list(islice(filter(None, texts), _SAMPLES))
-        self._check([text[:_SAMPLE_CHARACTERS] for text in filled], parse_special)
-        return self._encode(texts, parse_special)
+        sample = next(filter(None, texts), "")[:_SAMPLE_CHARACTERS]
+        return self._checked(texts, [sample], parse_special)
 
     def _caller(self) -> "Executor":
         """fastokens keeps up to 100 MB of words for each thread that calls it, so only one does."""
@@ -62,20 +60,24 @@ class StandIn:
         # A forked process doesn't inherit the thread.
         return self._callers.setdefault(os.getpid(), ThreadPoolExecutor(1))
 
+    def _checked(
+        self, texts: list[str], samples: list[str], parse_special: bool
+    ) -> tuple[Ints, Ints]:
+        trusted = np.delete(np.array(samples, object), self.doubts(samples, parse_special)).tolist()
+        job = self._caller().submit(self._encode, [*texts, *trusted], parse_special)
+        expected = self._engine.encode(trusted, parse_special) if trusted else []
+        ids, bounds = job.result()
+        found = (ids[start:end] for start, end in pairwise(bounds[len(texts) :].tolist()))
+        if not all(map(np.array_equal, found, expected)):
+            raise Disagreement
+        return ids[: bounds[len(texts)]], np.diff(bounds[: len(texts) + 1])
+
     def _encode(self, texts: list[str], parse_special: bool) -> tuple[Ints, Ints]:
-        encode = self._recipe.tokenizer.encode_batch_flat
-        job = self._caller().submit(encode, texts, split_special_tokens=not parse_special)
-        flat, bounds = job.result()
+        """The IDs end to end, and where each text's start."""
+        flat, bounds = self._recipe.tokenizer.encode_batch_flat(
+            texts, split_special_tokens=not parse_special
+        )
         ids = np.frombuffer(flat, "<i4")
         if self._recipe.ids is not None:
             ids = self._recipe.ids.take(ids)
-        return ids, np.diff(np.frombuffer(bounds, "<i8"))
-
-    def _check(self, texts: list[str], parse_special: bool) -> None:
-        texts = np.delete(np.array(texts, object), self.doubts(texts, parse_special)).tolist()
-        if not texts:
-            return
-        ids, counts = self._encode(texts, parse_special)
-        found = np.split(ids, offsets_of(counts)[1:-1])
-        if not all(map(np.array_equal, found, self._engine.encode(texts, parse_special))):
-            raise Disagreement
+        return ids, np.frombuffer(bounds, "<i8")
