@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -23,10 +24,17 @@ def read(name):
     return (ROOT / "docs" / name).read_text("utf-8")
 
 
+def marks_for(example):
+    if not re.search("LanguageModel|tokviz (predict|embed)", example):
+        return []
+    lacks_it = find_spec("sentence_transformers") is None
+    return [pytest.mark.newest, pytest.mark.skipif(lacks_it, reason="needs the models extra")]
+
+
 def blocks(language):
     """Each fenced block, with the name of its page."""
     found = [
-        pytest.param(block, id=f"{page.name}:{number}")
+        pytest.param(block, id=f"{page.name}:{number}", marks=marks_for(block))
         for page in PAGES
         for number, block in enumerate(
             re.findall(f"(?s)```{language}\n(.*?)```", page.read_text("utf-8")), 1
@@ -46,16 +54,10 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
-def skip_without_the_extra(example):
-    if re.search("LanguageModel|tokviz (predict|embed)", example):
-        pytest.importorskip("sentence_transformers", reason="needs the models extra")
-
-
 @pytest.mark.parametrize("block", blocks("pycon"))
 def test_python_examples(block, scratch):
     import tokviz
 
-    skip_without_the_extra(block)
     test = doctest.DocTestParser().get_doctest(
         block, {"tokviz": tokviz, "gpt2": load("gpt2")}, "", "", 0
     )
@@ -64,20 +66,24 @@ def test_python_examples(block, scratch):
 
 @pytest.mark.parametrize("block", blocks("console"))
 def test_command_examples(block, scratch):
-    skip_without_the_extra(block)
     for command, expected in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", block):
         found = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
         assert found.returncode == 0, found.stderr
         assert doctest.OutputChecker().check_output(expected, found.stdout, FLAGS), found.stdout
 
 
-@pytest.mark.parametrize("name", sorted(set(command_line.commands) - {"serve"}))
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=marks_for(f"tokviz {name}"))
+        for name in sorted(set(command_line.commands) - {"serve"})
+    ],
+)
 def test_each_command_is_in_the_manual_and_its_help_examples_run(name, scratch):
     assert any(f"$ tokviz {name}" in page.read_text("utf-8") for page in PAGES)
     examples = re.findall(r"(?m)^\s+(.*tokviz \w.*)", command_line.commands[name].help)
     assert examples
     for example in examples:
-        skip_without_the_extra(example)
         found = subprocess.run(example, shell=True, capture_output=True)
         assert found.returncode == 0 and (found.stdout or ">" in example), found.stderr
 

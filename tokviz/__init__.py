@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from tokviz.analysis.weights.glitches import glitches as glitches
     from tokviz.analysis.weights.language_models import LanguageModel as LanguageModel
     from tokviz.analysis.weights.language_models import embed_texts as embed_texts
+    from tokviz.core.rows import Rows as Rows
     from tokviz.core.tokenizer import Tokenization as Tokenization
     from tokviz.core.tokenizer import Tokenizer as Tokenizer
     from tokviz.core.vocabulary import Vocabulary as Vocabulary
@@ -66,6 +67,7 @@ _MODULES = {
     "compare": "analysis.compare.comparison",
     "Profiles": "analysis.corpus.figures",
     "fetch": "loading",
+    "Rows": "core.rows",
     "Profile": "analysis.corpus.figures",
     "languages": "analysis.corpus.premiums",
     "profile": "analysis.corpus.scan",

@@ -15,7 +15,9 @@ REQUEST = json.loads(example_request())
 
 
 def invoke(command, *arguments, given=None):
-    result = CliRunner().invoke(command, list(map(str, arguments)), given, catch_exceptions=False)
+    runner = CliRunner()
+    runner.mix_stderr = False  # As it always is from click 8.2 on.
+    result = runner.invoke(command, list(map(str, arguments)), given, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout, result.stderr
 

@@ -86,7 +86,7 @@ class Tokenization(Displayable):
 
     def __repr__(self) -> str:
         shown = [repr(self.tokenizer.vocabulary.text(id_)) for id_ in self.ids[:12]]
-        tokens = " ".join(shown + ["…"] * (len(self) > len(shown)))
+        tokens = " ".join([*shown, "…"] if len(self) > len(shown) else shown)
         return f"<Tokenization by {self.tokenizer.name}, {len(self):,} tokens: {tokens}>"
 
     @property

@@ -74,6 +74,11 @@ class Vocabulary:
         wrong = (array < 0) | (array >= len(kinds)) | (kinds.take(array, mode="clip") == UNASSIGNED)
         if wrong.any():
             index = int(wrong.argmax())
+            if array[index] == -100:
+                raise TokvizError(
+                    f"-100 (number {index + 1:,} in the list) is no token: in labels it marks one "
+                    "that isn't learned from. Give the input IDs instead."
+                )
             raise TokvizError(
                 f"{self.name} has no token with ID {array[index]} (number {index + 1:,} in the "
                 f"list). Its IDs end at {len(kinds) - 1:,}, perhaps with gaps: check which "

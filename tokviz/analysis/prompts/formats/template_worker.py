@@ -55,8 +55,9 @@ def _render(template: Any, variables: dict[str, Any], most_bytes: int) -> Any:
     """The text, and the spans of its `{% generation %}` blocks. None if it is too long."""
     blocks, spans, size = [], [], 0
     latest: list[tuple[int, int]] = []
-    # Given the blocks so far, the tracker would join them all again for each span.
-    with template.environment.activate_tracker([], latest):
+    # Given the blocks so far, the tracker would join them all again for each span. Given none
+    # at all, transformers 4 would take it to be switched off.
+    with template.environment.activate_tracker([""], latest):
         for block in template.generate(variables):
             if latest:
                 spans += [(size + start, size + end) for start, end in latest]
