@@ -102,3 +102,14 @@ test("no text of the visitor's is lost among samples", () => {
   });
   assert.deepEqual(seen, ["sample, edited", "mine", "sample, edited"]);
 });
+
+test("a character that waits for its tokens is put in before the next key acts", () => {
+  const editor = new Editor(new Draft({ text: "ac" }), () => new Promise(() => {}));
+  const { area } = editor;
+  editor.show();
+  area.dispatchEvent(new window.KeyboardEvent("keydown", { key: "b" }));
+  input(editor, 1, 1, "b");
+  assert.deepEqual([area.value, editor.draft.text], ["ac", "abc"]);
+  area.dispatchEvent(new window.KeyboardEvent("keydown", { key: "ArrowLeft" }));
+  assert.deepEqual([area.value, area.selectionStart], ["abc", 2]);
+});

@@ -7,6 +7,10 @@ const LONGEST_WHOLE = 120_000;
 const PART = 12_000;
 // Typing that pauses for longer than this starts a new step to undo.
 const PAUSE_MILLISECONDS = 1000;
+// A key's character waits this long at most for its tokens, so that one frame can show both.
+const HOLD_MILLISECONDS = 6;
+// Whatever could read the area, or move its caret, first gets the character put in.
+const INTERRUPTIONS = "keydown beforeinput compositionstart paste copy cut pointerdown blur";
 
 export class Editor {
   area = withAttributes(el("textarea", "editor"), {
@@ -22,8 +26,11 @@ export class Editor {
   end = 0;
   shown = "";
   lastTyped = { at: -Infinity, type: "" };
+  lastKey = "";
+  held = "";
 
-  // `onEdit(isTyping)` is called after each change to the draft.
+  // `onEdit(isTyping)` is called after each change to the draft. If an answer is due soon, it
+  // returns a promise of that.
   constructor(draft, onEdit) {
     /** @type {import("./draft.js").Draft} */
     this.draft = draft;
@@ -35,6 +42,7 @@ export class Editor {
     this.parts.hidden = true;
     this.node = el("div", "", area, this.parts);
 
+    for (const type of INTERRUPTIONS.split(" ")) area.addEventListener(type, () => this.release());
     slider.addEventListener("input", () => this.show(Number(slider.value)));
     area.addEventListener("paste", (event) => {
       const text = event.clipboardData.getData("text/plain");
@@ -79,6 +87,7 @@ export class Editor {
   show(from = 0, to = from) {
     const { area, draft } = this;
     const { text } = draft;
+    this.held = "";
     const isLong = text.length > LONGEST_WHOLE;
     const whole = (index) => (isInside(text, index) ? index - 1 : index);
     this.start = isLong ? whole(Math.max(from - PART / 2, 0)) : 0;
@@ -117,9 +126,23 @@ export class Editor {
     this.lastTyped = { at: isTyping ? now : -Infinity, type };
     this.end += inserted.length - (end - start);
     this.shown = this.shown.slice(0, from) + inserted + this.shown.slice(to);
-    this.onEdit(isTyping);
-    // A lone CR and an LF that now meet are one line end.
-    return isInside(this.draft.text, start) && this.draft.text[start] === "\n";
+    return this.onEdit(isTyping);
+  }
+
+  hold(event, answered) {
+    event.preventDefault();
+    this.held = event.data;
+    setTimeout(() => this.release(), HOLD_MILLISECONDS);
+    answered.then(() => this.release());
+  }
+
+  release() {
+    const { held, area } = this;
+    if (!held) return;
+    this.held = "";
+    // Unlike setting its value, this keeps the caret in view and lays out only one line.
+    if (area.matches(":focus")) document.execCommand("insertText", false, held);
+    if (area.value !== this.shown) this.show(this.inDraft(area.selectionStart + held.length));
   }
 
   /** @param {InputEvent} event */
@@ -139,7 +162,8 @@ export class Editor {
       this.replace(...this.selection, type === "insertLineBreak" ? "\n" : (data ?? ""));
     } else if (type === "insertText" && data && !data.includes("\n")) {
       // The server starts on it while the browser is still laying it out.
-      this.typed(selectionStart, selectionEnd, data, type);
+      const answered = this.typed(selectionStart, selectionEnd, data, type);
+      if (answered && data === this.lastKey) this.hold(event, answered);
     }
   }
 
@@ -148,12 +172,15 @@ export class Editor {
     const { value, selectionEnd } = this.area;
     if (value === this.shown) return;
     const { start, end, inserted } = difference(this.shown, value, selectionEnd);
-    if (this.typed(start, end, inserted, inputType))
-      this.show(this.inDraft(start) + inserted.length);
+    const place = this.inDraft(start);
+    this.typed(start, end, inserted, inputType);
+    // A lone CR and an LF that now meet are one line end.
+    if (isInside(this.draft.text, place)) this.show(place + 1);
   }
 
   /** @param {KeyboardEvent} event */
   keyDown(event) {
+    this.lastKey = event.key;
     if (!(event.ctrlKey || event.metaKey) || event.altKey) return;
     // On a keyboard with no Latin letters, the shortcut goes by the key's place.
     const key = /^[a-z]$/i.test(event.key) ? event.key.toLowerCase() : event.code;

@@ -53,9 +53,10 @@ export class Field {
   }
 
   edited(isTyping) {
-    this.onEdit(isTyping);
+    const answered = this.onEdit(isTyping);
     tab.edited(this.name);
-    requestAnimationFrame(() => this.describe());
+    tab.turn.then(() => this.describe());
+    return answered;
   }
 
   describe() {
@@ -65,7 +66,8 @@ export class Field {
       title && `Showing ${title}.`,
       returns && `The count includes ${counted(returns, "CR")}.`,
     ];
-    this.status.textContent = remarks.filter(Boolean).join(" ");
+    const status = remarks.filter(Boolean).join(" ");
+    if (status !== this.status.textContent) this.status.textContent = status;
     this.back.hidden = !canGoBack;
     this.convert.hidden = !returns;
   }

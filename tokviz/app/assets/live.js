@@ -8,6 +8,8 @@ import { tab } from "./tab.js";
 import { linkedPreferences } from "./visit.js";
 
 const RETRY_MILLISECONDS = 1000;
+// After a slower answer than this, the next is unlikely to make the same frame as its key.
+const QUICK_MILLISECONDS = 25;
 const LOST_TEXT =
   "Your text was too long for this tab to keep, and the server no longer has it. This is an example.";
 
@@ -21,6 +23,7 @@ export class LiveView {
   revision = 0;
   // Requests that are waiting or under way.
   pending = 0;
+  lastWait = Infinity;
   problem = withAttributes(el("div"), { role: "alert" });
 
   constructor(root) {
@@ -90,7 +93,9 @@ export class LiveView {
   edited(isTyping) {
     if (this.caret && !isTyping) this.caret.isFollowed = false;
     this.lostText = false;
+    const isQuick = !this.pending && this.lastWait < QUICK_MILLISECONDS;
     this.refresh();
+    return isQuick ? tab.turn : null;
   }
 
   ask(action, message = {}) {
@@ -111,7 +116,9 @@ export class LiveView {
       this.isQueued = false;
       const { node } = this.viewer;
       const slow = setTimeout(() => node.classList.add("busy"), 400);
+      const start = performance.now();
       await this.send().catch((error) => this.fail(error));
+      this.lastWait = performance.now() - start;
       clearTimeout(slow);
       node.classList.remove("busy");
       this.pending--;
