@@ -50,7 +50,7 @@ def worded(error: TokvizError, command: click.Command) -> str:
 
 
 def remark(text: str) -> None:
-    print(harmless(text), file=sys.stderr)
+    print(harmless(text), file=sys.stderr, flush=True)
 
 
 def console() -> "Console":
