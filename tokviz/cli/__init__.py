@@ -48,9 +48,6 @@ def serve(
     Example:
       tokviz serve --port 8600
     """
-    from tokviz.app.state import start_up
-
-    start_up.begin()
     from tokviz.app.server import application
 
     given = {

@@ -2,20 +2,15 @@
 
 import html
 import json
-import re
-from functools import cache
-from graphlib import TopologicalSorter
-from pathlib import Path
 
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.core.tokenizer import Tokenization
+from tokviz.view.bundle import script, styles
 from tokviz.view.payloads.blocks import Blocks
 from tokviz.view.payloads.lanes import LaneBlocks
 from tokviz.view.payloads.shapes import Fixed, Whole
 from tokviz.view.payloads.tokens import TABLE_SORTS, TokenBlocks
 
-_ASSETS = Path(__file__).with_name("assets")
-_IMPORT = re.compile(r'^import [^;]*"(.+)";\n', re.MULTILINE)
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -26,26 +21,6 @@ _PAGE = """<!doctype html>
 standalone({payload});
 </script></body></html>
 """
-
-
-@cache
-def script(entry: Path = _ASSETS / "standalone.js") -> str:
-    """A script and all that it imports as one module: a page with no server can't import files."""
-    sources: dict[Path, str] = {}
-    imported: dict[Path, list[Path]] = {}
-    waiting = [entry.resolve()]
-    while waiting:
-        if (path := waiting.pop()) not in sources:
-            sources[path] = path.read_text("utf-8")
-            imported[path] = [(path.parent / to).resolve() for to in _IMPORT.findall(sources[path])]
-            waiting += imported[path]
-    joined = "\n".join(sources[path] for path in TopologicalSorter(imported).static_order())
-    return re.sub(r"(?m)^export (?!default)", "", _IMPORT.sub("", joined))
-
-
-@cache
-def styles() -> str:
-    return "\n".join(path.read_text("utf-8") for path in sorted(_ASSETS.glob("styles/*.css")))
 
 
 def blocks_of(result: Tokenization | Comparison) -> Blocks:

@@ -8,14 +8,14 @@ from typing import Any
 
 import streamlit as st
 
-from tokviz.view import document
+from tokviz.view import bundle
 
 _ENTRY = Path(__file__).parents[1] / "assets/component.js"
 
 
 @cache
 def _component() -> Any:
-    return st.components.v2.component("tokviz", js=document.script(_ENTRY), css=document.styles())
+    return st.components.v2.component("tokviz", js=bundle.script(_ENTRY), css=bundle.styles())
 
 
 def mount(data: Mapping[str, object], key: str | None, **actions: Callable[[Any], object]) -> None:

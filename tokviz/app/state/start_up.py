@@ -1,4 +1,4 @@
-"""Load the default tokenizer while the server starts and the browser fetches the page."""
+"""Load the default tokenizer while the browser is busy with the page's scripts."""
 
 import threading
 from contextlib import suppress
@@ -6,8 +6,14 @@ from importlib import import_module
 
 from tokviz.errors import TokvizError
 
+# Loading holds the interpreter, and so would hold up the page's first files.
+scripts_sent = threading.Event()
+_LONGEST_WAIT_SECONDS = 0.5
+
 
 def _load_default() -> None:
+    scripts_sent.wait(_LONGEST_WAIT_SECONDS)
+    import_module("PIL.Image")  # Streamlit needs it for the icon, which comes first.
     from tokviz.loading import load_named
     from tokviz.sources.catalog import DEFAULT, entries
     from tokviz.sources.catalog_files import local_file
@@ -16,7 +22,10 @@ def _load_default() -> None:
     with suppress(TokvizError):
         if local_file(entries()[DEFAULT]):
             load_named(DEFAULT).tokenize("")
-    for module in ("tokviz.app.server.live_view", "PIL.Image"):  # The first page needs these too.
+    for module in (
+        "tokviz.app.server.live_view",
+        "tokviz.app.pages.inspect",
+    ):  # The first page needs these too.
         import_module(module)
 
 
@@ -29,5 +38,6 @@ def begin() -> None:
 
 
 def wait() -> None:
+    scripts_sent.set()
     if _loading.is_alive():
         _loading.join()

@@ -25,6 +25,18 @@ _KINDS = {
 }
 
 
+def _spellings(pieces: ByteColumn, byte_ids: Ints) -> ByteColumn:
+    """Each mark becomes a space, and each "<0x41>" the byte that it names."""
+    data = np.frombuffer(pieces.data.replace(SPACE_MARK.encode(), b" \xff\xff"), np.uint8).copy()
+    kept = data != 0xFF  # UTF-8 never has this byte.
+    for id_ in byte_ids.tolist():
+        start, end = pieces.offsets[id_ : id_ + 2]
+        data[start], kept[start + 1 : end] = int(pieces[id_][3:5], 16), False
+    return ByteColumn(
+        data[kept].tobytes(), pieces.offsets - np.flatnonzero(~kept).searchsorted(pieces.offsets)
+    )
+
+
 class SentencePieceEngine(Engine):
     library = "SentencePiece"
 
@@ -114,19 +126,20 @@ class SentencePieceEngine(Engine):
 
     @cached_property
     def pieces(self) -> list[str]:
-        return list(map(attrgetter("piece"), self.model.pieces))
+        return self.processor.id_to_piece(list(range(len(self.model.pieces))))
 
     def read_entries(self) -> Entries:
-        stored, size = self.model.pieces, len(self.pieces)
-        kinds = np.fromiter(map(_KINDS.get, map(attrgetter("type"), stored)), np.uint8, size)
-        scores = np.fromiter(map(attrgetter("score"), stored), np.float64, size)
+        pieces, size = ByteColumn.of_text(self.pieces), len(self.pieces)
+        kinds = np.fromiter(
+            map(_KINDS.get, map(attrgetter("type"), self.model.pieces)), np.uint8, size
+        )
+        scores = np.array(self.processor.get_score(list(range(size))), np.float64)
         if self.algorithm == "BPE":
-            single = np.fromiter(map(len, self.pieces), np.int64, size) == 1
+            single = np.diff(pieces.character_offsets) == 1
             kinds[single & (kinds == Kind.LEARNED)] = Kind.CHARACTER
-        spellings = [piece.replace(SPACE_MARK, " ").encode() for piece in self.pieces]
-        for id_ in np.flatnonzero(kinds == Kind.BYTE):
-            spellings[id_] = bytes.fromhex(self.pieces[id_][3:5])
-        return Entries(ByteColumn.of_text(self.pieces), ByteColumn.of(spellings), kinds, scores)
+        return Entries(
+            pieces, _spellings(pieces, np.flatnonzero(kinds == Kind.BYTE)), kinds, scores
+        )
 
     def read_mechanics(self) -> Mechanics:
         from tokviz.engines.sentencepiece.mechanics import SentencePieceMechanics
