@@ -9,6 +9,7 @@ from tokviz.view.labels import harmless, visible
 
 # Both read on a light page and on a dark one.
 BLUE, GREY = "#5c70e8", "#757c8f"
+_HEAT = ["rgba(92, 112, 232, 0.07)", "rgba(76, 96, 224, 0.6)", "rgb(52, 70, 208)"]
 
 
 def _chart(rows: Rows, height: Any = 220) -> alt.Chart:
@@ -167,11 +168,12 @@ def heat_map(
         ),
         tooltip=[alt.Tooltip("row:N", title=" "), alt.Tooltip("detail:N", title="  ")],
     )
-    fill = alt.when("!isValid(datum.value)").then(alt.value("#d4d6dc"))
+    fill = alt.when("!isValid(datum.value)").then(alt.value("#88888838"))
+    # A faint cell shows the page through it, so its label takes the page's colour of text.
     ink = (
         alt.when(f"datum.value > {dark_above}")
         .then(alt.value("white"))
-        .otherwise(alt.value("#11141c"))
+        .otherwise(alt.value("currentColor"))
     )
     return alt.layer(
         base.mark_rect(stroke="#8884", invalid=None, cursor="pointer")
@@ -192,10 +194,8 @@ def premium_map(rows: Rows, order: list[str]) -> Any:
         }
         for row in rows
     ]
-    scale = alt.Scale(
-        type="log", domain=[1, 3.5, 12], range=["#f1f3fd", "#8797ee", "#1c2a8f"], clamp=True
-    )
-    return heat_map(cells, order, list(dict.fromkeys(row["tokenizer"] for row in rows)), scale, 4.8)
+    scale = alt.Scale(type="log", domain=[1, 3.5, 12], range=_HEAT, clamp=True)
+    return heat_map(cells, order, list(dict.fromkeys(row["tokenizer"] for row in rows)), scale, 6)
 
 
 def similarity_map(texts: list[str], cosines: list[list[float]]) -> Any:
@@ -211,5 +211,5 @@ def similarity_map(texts: list[str], cosines: list[list[float]]) -> Any:
         for name, row in zip(names, cosines, strict=True)
         for n, cosine in enumerate(row, 1)
     ]
-    scale = alt.Scale(domain=[0, 0.5, 1], range=["#f1f3fd", "#8797ee", "#1c2a8f"], clamp=True)
-    return heat_map(cells, names, [str(n + 1) for n in range(len(names))], scale, 0.62)
+    scale = alt.Scale(domain=[0, 0.5, 1], range=_HEAT, clamp=True)
+    return heat_map(cells, names, [str(n + 1) for n in range(len(names))], scale, 0.7)
