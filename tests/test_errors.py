@@ -22,3 +22,11 @@ def test_our_own_slip_is_not_blamed_on_the_file():
         tokviz.marks(None, glitches=[1])
     with pytest.raises(TokvizError, match="damaged"), reported_as("The file is damaged."):
         pickle.loads(b"cos\nnothing\n.")
+
+
+def test_a_missing_package_is_not_blamed_on_the_file():
+    with (
+        pytest.raises(TokvizError, match=r"^A package.*absent_package"),
+        reported_as("The file is damaged."),
+    ):
+        pickle.loads(b"cabsent_package\nnothing\n.")

@@ -57,4 +57,6 @@ def reported_as(problem: str) -> Iterator[None]:
         if isinstance(error, TokvizError) or not is_failure or _is_our_slip(error):
             raise
         detail = " ".join(str(error).split())[:200] or type(error).__name__
+        if isinstance(error, ImportError):  # The installation is at fault, and not the input.
+            problem = "A package that this needs is missing or broken."
         raise TokvizError(f"{problem} ({detail})") from error
