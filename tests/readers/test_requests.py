@@ -243,3 +243,8 @@ def test_sharegpts_calls_are_the_assistants():
 def test_geminis_contents_can_hold_a_system_text():
     contents = [{"role": role, "parts": [{"text": "Hi"}]} for role in ("system", "user")]
     assert [message.role for message in read_request(contents).messages] == ["system", "user"]
+
+
+def test_a_request_knows_the_speakers_that_a_dataset_does():
+    turns = [{"from": "Human", "value": "Hi"}, {"from": "bot", "value": "Hello"}]
+    assert [message.role for message in read_request(turns).messages] == ["user", "assistant"]

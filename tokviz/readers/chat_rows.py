@@ -6,15 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from tokviz.readers.requests.sharegpt import from_sharegpt
 from tokviz.readers.tables.table import ABSENT, Table
 
 Message = dict[str, Any]
 
-_SPEAKERS = {
-    **dict.fromkeys(("human", "user"), "user"),
-    **dict.fromkeys(("gpt", "chatgpt", "bard", "bing", "model", "bot"), "assistant"),
-    **dict.fromkeys(("observation", "function_response", "function-response"), "tool"),
-}
 _PAIRS = (("chosen", "rejected"), ("preferred_output", "non_preferred_output"))
 _PROMPTS = ("prompt", "question", "instruction", "input")
 _SINGLE_TURNS = {
@@ -109,15 +105,7 @@ def _message(turn: Any) -> Message:
         turn = {key: value for key, value in turn.items() if value is not None}
     if "from" not in turn or "role" in turn:
         return turn
-    speaker, value = str(turn["from"]).lower(), turn.get("value")
-    if speaker in ("function_call", "function-call"):
-        calls = found if isinstance(found := _unpacked(value), list) else [found]
-        return {
-            "role": "assistant",
-            "tool_calls": [{"type": "function", "function": call} for call in calls],
-        }
-    weight = {"weight": turn["weight"]} if "weight" in turn else {}
-    return {"role": _SPEAKERS.get(speaker, speaker), "content": value, **weight}
+    return from_sharegpt({key: turn[key] for key in ("from", "value", "weight") if key in turn})
 
 
 def _turns(value: Any, role: str) -> list[Message]:

@@ -6,10 +6,11 @@ from typing import Any
 
 from tokviz.errors import TokvizError
 from tokviz.readers.requests.anthropic import is_anthropic, read_anthropic
-from tokviz.readers.requests.conversation import Json, Request, parsed
+from tokviz.readers.requests.conversation import Json, Request
 from tokviz.readers.requests.gemini import read_gemini
 from tokviz.readers.requests.openai import read_chat, read_responses
 from tokviz.readers.requests.reading import EXAMPLE, as_object
+from tokviz.readers.requests.sharegpt import from_sharegpt
 
 # Whatever `read_request` takes.
 RequestLike = Request | Json | Sequence[Any]
@@ -17,7 +18,6 @@ RequestLike = Request | Json | Sequence[Any]
 # A line of a batch holds its request under one of these: OpenAI's, Anthropic's and Gemini's.
 _WRAPPERS = ("body", "params", "request", "generateContentRequest")
 _ITEM_TYPES = ("function_call", "function_call_output", "reasoning")
-_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "observation": "tool"}
 
 
 def parse_request(source: str) -> Request:
@@ -92,29 +92,9 @@ def _read(body: Json) -> Request:
         return read_responses(body)
     rest = dict(body)
     if isinstance(body.get("conversations"), list):
-        return read_chat({"messages": list(map(_from_sharegpt, rest.pop("conversations"))), **rest})
+        return read_chat({"messages": list(map(from_sharegpt, rest.pop("conversations"))), **rest})
     if isinstance(body.get("prompt"), list) and isinstance(body.get("completion"), list):
         return read_chat({"messages": rest.pop("prompt") + rest.pop("completion"), **rest})
     raise TokvizError(
         f'The request has no "messages", "input" or "contents". The simplest one is {EXAMPLE}.'
     )
-
-
-def _from_sharegpt(turn: Any) -> Any:
-    if not isinstance(turn, dict) or not isinstance(turn.get("from"), str):
-        return turn
-    rest = dict(turn)
-    speaker = rest.pop("from")
-    if speaker == "function_call":
-        made = rest.pop("value", None)
-        made = parsed(made) if isinstance(made, str) else made
-        return {
-            "role": "assistant",
-            "tool_calls": made if isinstance(made, list) else [made],
-            **rest,
-        }
-    return {
-        "role": _SHAREGPT_ROLES.get(speaker, speaker),
-        "content": rest.pop("value", None),
-        **rest,
-    }
