@@ -8,7 +8,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -180,14 +179,20 @@ def test_a_closed_pipe_is_quiet(command):
         assert process.stderr.read() == b""
 
 
-def test_ctrl_c_stops_a_profile(tmp_path):
-    (tmp_path / "big.txt").write_bytes(shared("texts/multilingual.txt").read_bytes() * 100)
+def test_ctrl_c_stops_a_profile():
     with subprocess.Popen(
-        [*COMMAND, "profile", "-m", "llama-3", "-i", tmp_path], stderr=subprocess.PIPE
+        [*COMMAND, "profile", "-m", "llama-3", "-i", "-"],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        # Tests that run as a background job would pass on their deafness to it.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
-        time.sleep(1.5)
+        # Once this is taken, the work has begun. The pipe stays open, so it can't have ended.
+        process.stdin.write(shared("texts/multilingual.txt").read_bytes() * 20)
+        process.stdin.flush()
         process.send_signal(signal.SIGINT)
-        assert (process.wait(), process.stderr.read().strip()) == (130, b"")
+        process.stdin.close()  # In a terminal, Ctrl+C also stops whatever feeds the pipe.
+        assert (process.wait(60), process.stderr.read().strip()) == (130, b"")
 
 
 def test_training_never_overwrites_silently(tmp_path):
