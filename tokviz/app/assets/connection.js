@@ -10,10 +10,13 @@ const NO_ANSWER = {
   disconnected: true,
 };
 
+// A view can ask before the tab has its key. It is then told to try again.
+const signed = (message) => ({ key: tab.memory?.key ?? "", ...message });
+
 export const post = (action, message) =>
   fetch(`${API}/${action}`, {
     method: "POST",
-    body: JSON.stringify({ key: tab.memory?.key, ...message }),
+    body: JSON.stringify(signed(message)),
   });
 
 function unwrapped({ result, error, disconnected }) {
@@ -38,7 +41,7 @@ export function askForView(request) {
   );
   if (socket.readyState !== WebSocket.OPEN || !isShort) return ask("view", request);
   const open = socket;
-  open.send(JSON.stringify({ key: tab.memory?.key, ...request }));
+  open.send(JSON.stringify(signed(request)));
   let timer;
   const reply = new Promise((resolve) => {
     open.onmessage = ({ data }) => resolve(JSON.parse(data));

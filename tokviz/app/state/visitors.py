@@ -65,6 +65,9 @@ def memory_of(workspace: Workspace) -> Memory:
 
 def admit(greeting: Greeting, memory: Memory | None) -> Workspace:
     """The tab's workspace: the one that it had, or else a new one with its choices."""
+    # A tab that answers twice must get the one workspace that its session has.
+    if admitted := WORKSPACES.get(greeting.workspace_key):
+        return admitted
     workspace = WORKSPACES.get(memory["key"]) if memory else None
     if workspace is None:
         workspace = Workspace()
