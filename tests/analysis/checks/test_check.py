@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from itertools import pairwise
 
 import pytest
 
@@ -15,6 +16,7 @@ from tests.analysis.checks.faults import (
 )
 from tests.analysis.checks.planting import CHATML, edited, follow, sound_files, written
 from tests.support import NAMES, load
+from tokviz.analysis.checks.check import check_in_steps
 from tokviz.analysis.checks.of_reach import unreachable_entries
 from tokviz.loading import load_files
 from tokviz.sources.settings import SETTINGS_FILES
@@ -205,3 +207,15 @@ def test_a_tokenizer_json_needs_no_added_tokens_key():
     files[CONFIG]["extra_special_tokens"] = ["<tool>"]
     mended = {finding.check for finding in tokviz.check(uploaded(files)).findings if finding.edits}
     assert {"missing-bytes", "settings"} <= mended
+
+
+def test_each_step_adds_to_the_last_and_says_that_more_is_to_come():
+    steps = list(check_in_steps("gpt2"))
+    assert steps[0].verdict == "So far, gpt2 has no findings, with 11 checks to go."
+    assert "round-trip" in steps[0].passed
+    for before, after in pairwise(steps):
+        assert set(after.pending) < set(before.pending)
+        assert set(before.passed) <= set(after.passed)
+        assert before.verdict.startswith("So far")
+    assert not steps[-1].pending
+    assert steps[-1].verdict.startswith("Passed")

@@ -1,9 +1,10 @@
 """Examine one model's tokenizer, settings and chat template for known faults."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from tokviz.analysis.checks import of_copies, of_reach, of_settings, of_sizes, of_vocabulary
 from tokviz.analysis.checks.findings import (
@@ -14,11 +15,23 @@ from tokviz.analysis.checks.findings import (
     one_for_each_cause,
 )
 from tokviz.analysis.checks.of_template import ChatChecks
+from tokviz.analysis.prompts.formats.sandbox import start_worker
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
 from tokviz.result import Result, Rows
 from tokviz.wording import counted, listed
+
+# The checks in the order in which they run, the quick ones first. Each of the last four can take
+# seconds.
+_STEPS = (
+    ("vocab-size", "settings", "round-trip", "missing-bytes"),
+    ("template", "double-bos", "pad-token", "stop-token", "markers", "tool-calls", "earlier-turns"),
+    ("embedding-rows",),
+    ("unreachable",),
+    ("copies",),
+    ("auto-tokenizer",),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +45,8 @@ class Checkup(Result):
     skipped: dict[str, str]
     # What those leave unchecked. A check that doesn't apply to the model leaves nothing.
     gaps: list[Gap]
+    # The checks that are still to run. `check` leaves none.
+    pending: list[str] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"<Checkup: {self.verdict}>"
@@ -48,6 +63,8 @@ class Checkup(Result):
         found = {each.check for first in self.findings for each in (first, *first.also)}
         run = len(found) + len(self.passed)
         name, tally = self.tokenizer.name, ", ".join(counts) or "no findings"
+        if self.pending:
+            return f"So far, {name} has {tally}, with {counted(len(self.pending), 'check')} to go."
         if not self.gaps:
             word = "Passed" if self.ok else "Failed"
             return f"{word}: {name} has {tally} in {counted(run, 'check')}."
@@ -129,24 +146,49 @@ def _within_reach(gap: Gap, tokenizer: Tokenizer) -> Gap:
     )
 
 
+class _Outcome(NamedTuple):
+    findings: list[Finding]
+    # Why the check stopped short, if it did.
+    reason: str | None = None
+    gap: Gap | None = None
+
+
+def _run(name: str, run: Callable[[], Iterator[Finding]], tokenizer: Tokenizer) -> _Outcome:
+    findings: list[Finding] = []
+    try:
+        for finding in run():
+            findings.append(replace(finding, check=name))
+    except TokvizError as error:
+        gap = error.gap if isinstance(error, NothingToCheckError) else Gap(name)
+        return _Outcome(findings, error.problem, _within_reach(gap, tokenizer) if gap else None)
+    return _Outcome(findings)
+
+
+def check_in_steps(tokenizer: TokenizerLike) -> Iterator[Checkup]:
+    """The result so far, after each group of checks, the quick ones first. The last is `check`'s."""
+    loaded = load(tokenizer)
+    with suppress(TokvizError):  # The checks report damaged settings.
+        if loaded.origin.settings.chat_templates:
+            start_worker()
+    checks = checks_of(loaded)
+    outcomes: dict[str, _Outcome] = {}
+    for step in _STEPS:
+        outcomes |= {name: _run(name, checks[name], loaded) for name in step}
+        done = {name: outcomes[name] for name in checks if name in outcomes}
+        yield Checkup(
+            loaded,
+            one_for_each_cause(finding for each in done.values() for finding in each.findings),
+            [name for name, each in done.items() if not (each.findings or each.reason)],
+            {name: each.reason for name, each in done.items() if each.reason},
+            [*dict.fromkeys(each.gap for each in done.values() if each.gap)],
+            [name for name in checks if name not in done],
+        )
+
+
 def check(tokenizer: TokenizerLike) -> Checkup:
     """Look for the faults that conversions, added tokens and edited templates bring in.
 
     A model's folder or Hub ID gets every check. A bare file gets those that need no settings.
     """
-    loaded = load(tokenizer)
-    findings: list[Finding] = []
-    gaps: list[Gap] = []
-    passed, skipped = [], {}
-    for name, run in checks_of(loaded).items():
-        before = len(findings)
-        try:
-            for finding in run():
-                findings.append(replace(finding, check=name))
-        except TokvizError as error:
-            skipped[name] = error.problem
-            gap = error.gap if isinstance(error, NothingToCheckError) else Gap(name)
-            gaps += [_within_reach(gap, loaded)] if gap else []
-        if len(findings) == before and name not in skipped:
-            passed.append(name)
-    return Checkup(loaded, one_for_each_cause(findings), passed, skipped, [*dict.fromkeys(gaps)])
+    *_, whole = check_in_steps(tokenizer)
+    return whole

@@ -16,6 +16,7 @@ from tokviz.analysis.checks.findings import Finding, Gap, NothingToCheckError, S
 from tokviz.analysis.checks.split_rules import wrong_rule
 from tokviz.analysis.checks.stated import MODEL_CONFIG, own_json
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.engines.huggingface.engine import HuggingFaceEngine
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import load
 from tokviz.loading.reading import read_model
@@ -161,6 +162,9 @@ def auto_tokenizer(tokenizer: Tokenizer) -> Iterator[Finding]:
             live = AutoTokenizer.from_pretrained(
                 paths[0].parent, local_files_only=True, trust_remote_code=False
             )
+            engine, backend = tokenizer.engine, getattr(live, "backend_tokenizer", None)
+            if backend and type(engine) is HuggingFaceEngine and engine.is_built_like(backend):
+                return
         adopted = _called(f"AutoTokenizer ({type(live).__name__})", load(live))
     except TokvizError as error:
         repair = "Correct what the message names, or upgrade transformers if the model is newer."

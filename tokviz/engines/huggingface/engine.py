@@ -1,9 +1,10 @@
 """Hugging Face tokenizers: tokenizer.json, loaded as published."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, takewhile
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ from tokviz.engines.base import (
 from tokviz.engines.fastokens import recipes
 from tokviz.engines.huggingface import damage
 from tokviz.engines.huggingface.entries import merges, read_entries, unknown_id
-from tokviz.engines.huggingface.pipeline import Pipeline
+from tokviz.engines.huggingface.pipeline import Pipeline, steps
 from tokviz.engines.huggingface.stages import read_stages
 from tokviz.engines.mechanics import Mechanics
 from tokviz.engines.seams import Seams
@@ -67,6 +68,14 @@ def _build(source: str) -> tuple[Tokenizer, Any, dict[str, Any]]:
     # Post-processors trim offsets. What they add is read once, by `template`.
     post_processor, tokenizer.post_processor = tokenizer.post_processor, None
     return tokenizer, post_processor, settings
+
+
+def _deciding_parts(tokenizer: Tokenizer) -> Iterator[object]:
+    """All that decides a text's own IDs, the largest last."""
+    yield steps(tokenizer.normalizer)
+    yield [step | {"trim_offsets": None} for step in steps(tokenizer.pre_tokenizer)]
+    yield {id_: t.__getstate__() for id_, t in tokenizer.get_added_tokens_decoder().items()}
+    yield tokenizer.model.__getstate__()
 
 
 class HuggingFaceEngine(Engine):
@@ -135,6 +144,12 @@ class HuggingFaceEngine(Engine):
                 result.ids, result.special_tokens_mask, result.type_ids, strict=True
             )
         ]
+
+    def is_built_like(self, other: Tokenizer) -> bool:
+        """Whether `other` has the same parts, and so gives every text the same IDs."""
+        if not all(map(eq, _deciding_parts(self.tokenizer), _deciding_parts(other))):
+            return False
+        return other.encode("a").ids == [*self.prefix, *self.encode(["a"], True)[0], *self.suffix]
 
     def read_model(self) -> dict[str, Any]:
         """The file's `model` section. It is large, so it isn't kept."""

@@ -9,7 +9,7 @@ from tokenizers import AddedToken, Tokenizer
 
 from tokviz.columns import ByteColumn
 from tokviz.engines.base import UNASSIGNED, Entries, Kind, Merge, scores_by_position
-from tokviz.engines.byte_level import from_byte_level
+from tokviz.engines.byte_level import all_from_byte_level
 from tokviz.engines.huggingface.pipeline import Pipeline
 
 _BERT_UNUSED = re.compile(r"\[unused\d+\]")
@@ -55,7 +55,7 @@ def read_entries(
     if suffix := model.get("end_of_word_suffix"):
         bare = [piece.removesuffix(suffix) or piece for piece in bare]
     if pipeline.byte_level:
-        spellings = list(map(from_byte_level, bare))
+        spellings = all_from_byte_level(bare)
     else:
         spellings = [piece.replace(pipeline.space_mark, " ").encode() for piece in bare]
     if suffix:  # It stands for the space after a word, as other formats' marks do for one before.
@@ -65,7 +65,7 @@ def read_entries(
     if algorithm == "unigram":
         scores[: len(stored)] = [score for _, score in stored]
     elif algorithm == "BPE":
-        made, first = np.unique([stored[made] for *_, made in merges(model)], return_index=True)
+        made, first = np.unique([stored[made] for _, _, made in merges(model)], return_index=True)
         scores[made.astype(int)] = -first
         if not model.get("ignore_merges"):
             kinds[np.isnan(scores) & (kinds == Kind.LEARNED)] = Kind.UNUSED

@@ -31,7 +31,7 @@ def diff_report(found: Diff) -> Report:
 
 
 def checkup_report(found: Checkup) -> Report:
-    tone: Tone = "error" if not found.ok else "note" if found.gaps else "good"
+    tone: Tone = "error" if not found.ok else "note" if found.gaps or found.pending else "good"
     report: Report = [Headline(found.verdict, tone)]
     for finding in found.findings:
         others = (f"The same cause, under {o.check}: {o.problem}" for o in finding.also)

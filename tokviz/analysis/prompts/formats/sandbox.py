@@ -76,6 +76,14 @@ def _free_worker() -> _Worker:
     return _Worker()
 
 
+def start_worker() -> None:
+    """Have one ready. It takes 0.5 s to start, which the caller can spend on other work."""
+    if not _idle:
+        # Whatever stops it is reported when a template needs it.
+        with suppress(TokvizError):
+            _idle.append(_Worker())
+
+
 def _ask(source: str | bytes, rows: list[Json]) -> list[Any]:
     worker = _free_worker()
     try:
