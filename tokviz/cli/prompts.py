@@ -160,6 +160,9 @@ def _read(
 
 def _fetched(name: str, pattern: str | None) -> "TokenizerLike":
     """Download with a progress bar. The name goes on, since a model's says how to count."""
+    from tokviz.analysis.prompts.formats.choice import get_ready_for
+
+    get_ready_for(name)
     loaded = options.load_for_chats(name, pattern)
     return loaded if pattern else name
 

@@ -54,7 +54,14 @@ class Vocabulary:
     @cached_property
     def partial(self) -> Flags:
         """Which entries are not valid UTF-8 alone, because they hold part of a character."""
-        return self.texts.lengths != self.spellings.lengths
+        offsets = self.spellings.offsets
+        apart = np.insert(np.frombuffer(self.spellings.data, np.uint8), offsets[1:], 0)
+        # This turns each stray byte into a question mark, and leaves the others in place.
+        marked = apart.tobytes().decode(errors="surrogateescape").encode(errors="replace")
+        strays = np.flatnonzero(apart != np.frombuffer(marked, np.uint8))
+        flags = np.zeros(len(self.spellings), bool)
+        flags[(offsets + np.arange(len(offsets))).searchsorted(strays, side="right") - 1] = True
+        return flags
 
     @cached_property
     def fallback(self) -> Flags:

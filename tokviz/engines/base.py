@@ -218,6 +218,10 @@ class Engine(ABC):
         """The IDs of many short texts end to end, and how many each has."""
         return end_to_end(self.encode(texts, parse_special))
 
+    def spellings_of(self, ids: Ints) -> ByteColumn:
+        """The bytes of each of these tokens."""
+        return self.entries.spellings.take(ids)
+
     def locate(self, texts: Sequence[str], parse_special: bool) -> TokenOffsets:
         """IDs with offsets, for texts that their tokens don't spell.
 

@@ -60,7 +60,6 @@ def _encode_spelled(
     engine: Engine, words: ByteColumn, follows: Flags, parse_special: bool, spans: bool
 ) -> tuple[Flat, Ints]:
     """For tokens that spell their text. Also returns the words of each group where they didn't."""
-    spellings = engine.entries.spellings
     can_follow = np.zeros(len(words), bool)
     if engine.seams:
         # After a word that starts a text, a tokenizer may have put a space that no word has.
@@ -73,9 +72,13 @@ def _encode_spelled(
     kept, counts = _after_lead_ins(engine, counts, group_follows)
     ids, firsts = ids[kept], offsets_of(counts)
 
-    bounds, failed = offsets_of(spellings.lengths[ids]), np.zeros(len(groups), bool)
-    if not engine.lossless:
-        bounds, failed = _fit_to_groups(ByteColumn(spellings.join(ids), bounds), firsts, groups)
+    if engine.lossless:
+        bounds = offsets_of(engine.entries.spellings.lengths[ids])
+        failed = np.zeros(len(groups), bool)
+    else:
+        # Whoever needs spans has read the whole vocabulary.
+        tokens = engine.entries.spellings.take(ids) if spans else engine.spellings_of(ids)
+        bounds, failed = _fit_to_groups(tokens, firsts, groups)
     word_firsts = bounds.searchsorted(words.offsets)
     word_firsts[cuts] = firsts
     counts = np.diff(word_firsts)

@@ -1,7 +1,7 @@
 """Hugging Face tokenizers: tokenizer.json, loaded as published."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, takewhile
 from operator import eq
@@ -23,6 +23,7 @@ from tokviz.engines.base import (
     Slot,
     TokenOffsets,
 )
+from tokviz.engines.byte_level import all_from_byte_level
 from tokviz.engines.fastokens import recipes
 from tokviz.engines.huggingface import damage
 from tokviz.engines.huggingface.entries import merges, read_entries, unknown_id
@@ -38,6 +39,7 @@ _ALGORITHMS = {
     "WordLevel": ("word", ScoreSort.VOCABULARY_ORDER),
 }
 
+_WORD_MARKS = ("continuing_subword_prefix", "end_of_word_suffix")
 _WORDS_A_CALL = 256
 # The library keeps some 100 bytes for each token, so it gets a share of the texts at a time.
 _TEXTS_A_CALL = 32 * THREADS
@@ -70,11 +72,32 @@ def _build(source: str) -> tuple[Tokenizer, Any, dict[str, Any]]:
     return tokenizer, post_processor, settings
 
 
+def _with_hidden_pieces(source: str, special_ids: Iterable[int]) -> str:
+    """A unigram model would find special tokens among its own pieces.
+
+    No word holds a space and a noncharacter, so this hides them and keeps every ID and score.
+    """
+    document = json.loads(source)
+    entries = document["model"]["vocab"]
+    for id_ in special_ids:
+        if id_ < len(entries):
+            entries[id_][0] += " \uffff"
+    for token in document["added_tokens"]:
+        if token["special"] and token["id"] < len(entries):
+            token["content"] += " \uffff"
+    return json.dumps(document)
+
+
+def _contents(tokenizer: Tokenizer) -> dict[int, object]:
+    """Each added token's spelling and flags, by its ID."""
+    return {id_: t.__getstate__() for id_, t in tokenizer.get_added_tokens_decoder().items()}
+
+
 def _deciding_parts(tokenizer: Tokenizer) -> Iterator[object]:
     """All that decides a text's own IDs, the largest last."""
     yield steps(tokenizer.normalizer)
     yield [step | {"trim_offsets": None} for step in steps(tokenizer.pre_tokenizer)]
-    yield {id_: t.__getstate__() for id_, t in tokenizer.get_added_tokens_decoder().items()}
+    yield _contents(tokenizer)
     yield tokenizer.model.__getstate__()
 
 
@@ -165,20 +188,15 @@ class HuggingFaceEngine(Engine):
 
         A copy, because the switch is state that threads would share.
         """
-        source = self.source
         if self.algorithm == "unigram":
-            # A unigram model would still find them among its own pieces. No word holds a space
-            # and a noncharacter, so this hides them and keeps every ID and score.
-            document = json.loads(source)
-            entries = [*document["model"]["vocab"]]
-            for id_ in self.specials.values():
-                if id_ < len(entries):
-                    entries[id_][0] += " \uffff"
-            for token in document["added_tokens"]:
-                if token["special"] and token["id"] < len(entries):
-                    token["content"] += " \uffff"
-            source = json.dumps(document)
-        tokenizer = _build(source)[0]
+            tokenizer = _build(_with_hidden_pieces(self.source, self.specials.values()))[0]
+        else:
+            tokenizer = Tokenizer(self.tokenizer.model)  # The two share it.
+            tokenizer.normalizer = self.tokenizer.normalizer
+            tokenizer.pre_tokenizer = self.tokenizer.pre_tokenizer
+            tokenizer.add_tokens([self.added[id_] for id_ in sorted(self.added)])
+            if _contents(tokenizer) != _contents(self.tokenizer):
+                tokenizer = _build(self.source)[0]
         tokenizer.encode_special_tokens = True
         return tokenizer
 
@@ -277,6 +295,18 @@ class HuggingFaceEngine(Engine):
         if self.tokenizer.decoder is None and self.spells_text:
             return self.entries.spellings.join(ids).decode(errors="replace")
         return self.tokenizer.decode(ids.tolist(), skip_special_tokens=False)
+
+    def spellings_of(self, ids: Ints) -> ByteColumn:
+        model = self.tokenizer.model
+        has_marks = any(getattr(model, mark, None) for mark in _WORD_MARKS)
+        if not self.byte_level or has_marks:
+            return super().spellings_of(ids)
+        # Reading every entry takes 0.25 s for Qwen, and a text uses few of them.
+        distinct, order = np.unique(ids, return_inverse=True)
+        spellings = all_from_byte_level([model.id_to_token(i) or "" for i in distinct.tolist()])
+        for id_ in self.added.keys() & distinct.tolist():
+            spellings[distinct.searchsorted(id_)] = self.added[id_].content.encode()
+        return ByteColumn.of(spellings).take(order)
 
     def read_entries(self) -> Entries:
         model = self.read_model()

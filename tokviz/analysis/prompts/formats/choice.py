@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 from importlib.util import find_spec
+from os.path import lexists
 
 from tokviz.analysis.prompts.formats.base import Format, succeeded
 from tokviz.analysis.prompts.formats.meta import GENERATIONS, MetaFormat
 from tokviz.analysis.prompts.formats.mistral import MistralFormat, is_mistrals
+from tokviz.analysis.prompts.formats.sandbox import start_worker
 from tokviz.analysis.prompts.formats.template import TemplateFormat
 from tokviz.core.encoder import derived
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import TokenizerLike, load
 from tokviz.readers.requests.bodies import RequestLike, read_request
+from tokviz.sources.catalog import find_entry
 from tokviz.sources.ollama import NO_TEMPLATE_NOTE
 
 
@@ -34,6 +37,13 @@ def _find_format(tokenizer: Tokenizer) -> Format | None:
 
             return HarmonyFormat(tokenizer)
         return MistralFormat(tokenizer) if is_mistrals(tokenizer) else None
+
+
+def get_ready_for(name: str) -> None:
+    """If this tokenizer is likely to have a template, start its process while the files load."""
+    entry = find_entry(name)
+    if (entry.repo and not entry.borrowed) if entry else ("/" in name or lexists(name)):
+        start_worker()
 
 
 def published_format(tokenizer: Tokenizer) -> Format | None:
