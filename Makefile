@@ -43,8 +43,13 @@ node_modules/.package-lock.json: package.json
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+# uv is several times as quick as pip, but reads none of its settings. So pip installs where those
+# name an index, or if uv fails. Python compiles each module on first use, unless it is told not to.
 .venv/has-app: requirements.txt pyproject.toml | $(BIN)/python
-	$(BIN)/pip install --editable .
+	! $(BIN)/pip config list | grep -qE '\.(index-url|no-index)=' \
+		&& $(BIN)/pip install --quiet uv \
+		&& $(BIN)/uv pip install --python .venv $(if $(PYTHONDONTWRITEBYTECODE),--compile-bytecode) --editable . \
+		|| $(BIN)/pip install --editable .
 	touch $@
 
 .venv/has-dev: requirements/dev.txt requirements.txt pyproject.toml | $(BIN)/python
