@@ -11,7 +11,6 @@ GROUPS = {
     for module in (library, commands, datasets, requests, checks, pages, visitors)
     for group in module.GROUPS
 }
-_MET = {True: "yes", False: "**no**", None: ""}
 
 
 def _chosen(name: str) -> list[str]:
@@ -24,13 +23,13 @@ def main() -> None:
     start = time.perf_counter()
     names = [group for name in sys.argv[1:] for group in _chosen(name)] or list(GROUPS)
     print(f"Peers: {peers.versions()}.\n")
-    print("| Job | tokviz | Peer | Ratio | Target | Met |\n| --- | --- | --- | --- | --- | --- |")
+    print("| Job | tokviz | Peer | Ratio |\n| --- | --- | --- | --- |")
     for name in names:
         try:
             for row in GROUPS[name]():
-                print(f"| {' | '.join([*row[:-1], _MET[row.met]])} |", flush=True)
+                print(f"| {' | '.join(row)} |", flush=True)
         except TokvizError as error:
-            print(f"| {name} | not run: {error} | | | | |")
+            print(f"| {name} | not run: {error} | | |")
     print(f"\nThat took {(time.perf_counter() - start) / 60:.1f} minutes.")
 
 

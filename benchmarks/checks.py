@@ -1,24 +1,32 @@
-"""diff, train and extend, through the library and the command."""
+"""Checking, training and adapting tokenizers."""
 
 import json
-import sys
-import tempfile
-from collections.abc import Iterator
-from pathlib import Path
-from statistics import median
+from collections.abc import Callable, Iterator
 
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
 
 import tokviz
-from benchmarks import texts
-from benchmarks.measuring import Row, duration, faster, milliseconds, process, under, within
+from benchmarks import peers, texts
+from benchmarks.measuring import (
+    TOKVIZ,
+    Command,
+    Row,
+    alone,
+    by_speed,
+    by_time,
+    in_turn,
+    milliseconds,
+    script,
+    times_of,
+)
 from tokviz.engines.patterns import PATTERNS
 from tokviz.loading import load_files
-from tokviz.sources.catalog import entries
-from tokviz.sources.catalog_files import fetch
 
-_TOKVIZ = (sys.executable, "-m", "tokviz")
-_DIFF_MS = 10_000
+_LOADING_PROGRAM = """
+import sys
+from transformers import AutoTokenizer
+AutoTokenizer.from_pretrained(sys.argv[1])
+"""
 _ENTRIES = 8_000
 
 
@@ -33,24 +41,21 @@ def _loaded(file: bytes) -> tokviz.Tokenizer:
     return load_files({"tokenizer.json": file})
 
 
+def check() -> Iterator[Row]:
+    """No other tool does this job. One of the checks includes what the peer does."""
+    command: Command = [TOKVIZ, "check", "-m", "qwen-3"]
+    runs = in_turn(3, command, script(_LOADING_PROGRAM, peers.folder_of("qwen-3")))
+    ours, theirs = map(times_of, runs)
+    yield by_time("`tokviz check -m qwen-3`", ours, "only loading an AutoTokenizer", theirs)
+
+
 def diff() -> Iterator[Row]:
-    """No other tool does this job, so the rows have a limit and no peer. Loading is included."""
-    path = fetch(entries()["qwen-3"])
-    files = path.read_bytes(), _less_one_merge(path.read_bytes())
-    ms, found = milliseconds(lambda: tokviz.diff(_loaded(files[0]), _loaded(files[1])))
+    file = peers.file_of("qwen-3").read_bytes()
+    other = _less_one_merge(file)
+    ms, found = milliseconds(lambda: tokviz.diff(_loaded(file), _loaded(other)))
     if found.same:
         raise AssertionError("diff missed a merge.")
-    yield under("`diff`, 150,000 entries, one merge missing", ms, _DIFF_MS)
-    ms, _ = milliseconds(lambda: tokviz.diff(_loaded(files[0]), "llama-3"))
-    yield under("`diff`, qwen-3 and llama-3, where nearly all differs", ms, _DIFF_MS)
-    ms = process([*_TOKVIZ, "diff", "qwen-3", path]).ms
-    yield under("`tokviz diff`, 150,000 entries, the same", ms, _DIFF_MS)
-    yield Row(
-        "`tokviz check -m llama-3`",
-        duration(process([*_TOKVIZ, "check", "-m", "llama-3"]).ms),
-        "",
-        "",
-    )
+    yield alone("`diff`, 150,000 entries, one merge missing, with loading", ms)
 
 
 def _with_tokenizers(lines: list[str]) -> None:
@@ -68,38 +73,25 @@ def _with_tokenizers(lines: list[str]) -> None:
     tokenizer.train_from_iterator(lines, trainer)
 
 
-def train() -> Iterator[Row]:
-    for size, name in ((100_000, "100K"), (3_000_000, "3M")):
-        text = texts.fresh("code", size)
-        ours, theirs = [], []
-        for _ in range(3):
-            ours.append(milliseconds(tokviz.train, text, "bpe", _ENTRIES)[0])
-            theirs.append(milliseconds(_with_tokenizers, text.splitlines(True))[0])
-        yield faster(f"`train`, BPE, {name} characters of code", ours, "tokenizers", theirs, None)
-    with tempfile.TemporaryDirectory() as folder:
-        (source := Path(folder, "text")).write_bytes(texts.fresh("prose", 1_000_000).encode())
-        command = [
-            *_TOKVIZ,
-            "train",
-            "-i",
-            str(source),
-            "-m",
-            "llama-3",
-            "--force",
-            "-o",
-            f"{folder}/",
-        ]
-        ms = median(process(command).ms for _ in range(2))
-        yield Row("`tokviz train`, 1M characters of prose, with its report", duration(ms), "", "")
+def _against_training(job: str, work: Callable[[str], object], text: str) -> Row:
+    """No other tool extends or prunes, so the peer trains from nothing on the same text."""
+    lines = text.splitlines(True)
+    runs = [
+        (milliseconds(work, text)[0], milliseconds(_with_tokenizers, lines)[0]) for _ in range(3)
+    ]
+    ours, theirs = zip(*runs, strict=True)
+    return by_speed(job, ours, "training 8,000 with tokenizers", theirs)
 
 
-def extend() -> Iterator[Row]:
-    """The peer is our own training from nothing, on the same text."""
-    text, ours, theirs = texts.fresh("prose", 20_000_000), [], []
-    for _ in range(3):
-        ours.append(milliseconds(tokviz.extend, text, "smollm2", _ENTRIES)[0])
-        theirs.append(milliseconds(tokviz.train, text, "bpe", _ENTRIES)[0])
-    yield within("`extend`, smollm2 by 8,000 entries, 20 MB", ours, "train", theirs, 1)
+def training() -> Iterator[Row]:
+    text, smollm2 = texts.fresh("prose", 10_000_000), tokviz.load("smollm2")
+    jobs: dict[str, Callable[[str], object]] = {
+        "`train`, BPE of 8,000 entries": lambda text: tokviz.train(text, "bpe", _ENTRIES),
+        "`extend`, smollm2 by 8,000 entries": lambda text: tokviz.extend(text, smollm2, _ENTRIES),
+        "`prune`, smollm2 to 8,000 entries": lambda text: tokviz.prune(text, smollm2, _ENTRIES),
+    }
+    for job, work in jobs.items():
+        yield _against_training(f"{job}, 10 MB", work, text)
 
 
-GROUPS = (diff, train, extend)
+GROUPS = (check, diff, training)

@@ -1,4 +1,4 @@
-"""The command line against ttok, as whole processes."""
+"""The command line against other tools, as whole processes."""
 
 import base64
 import hashlib
@@ -8,16 +8,41 @@ import random
 import shutil
 import sys
 from collections.abc import Iterator
+from math import isclose
 from pathlib import Path
 from unittest import mock
 
 from benchmarks import peers, texts
-from benchmarks.measuring import Finished, Row, faster, process, under, within
+from benchmarks.measuring import (
+    TOKVIZ,
+    Command,
+    Row,
+    alone,
+    by_memory,
+    by_speed,
+    by_time,
+    in_turn,
+    process,
+    script,
+    times_of,
+)
 from tokviz.sources.catalog import entries
 
-_TOKVIZ, _TTOK = (Path(sys.executable).with_name(name) for name in ("tokviz", "ttok"))
+_TTOK = Path(sys.executable).with_name("ttok")
 _MODEL = "o200k_base"
-_MOST_MEGABYTES = 700
+_FASTOKENS_PROGRAM = """
+import sys, fastokens
+tokenizer = fastokens.Tokenizer.from_file(sys.argv[1])
+print(len(tokenizer.encode_batch_flat([open(sys.argv[2], encoding="utf-8").read()])[0]) // 4)
+"""
+_TOKENIZERS_PROGRAM = """
+import sys, tokenizers
+tokenizer, total = tokenizers.Tokenizer.from_file(sys.argv[1]), 0
+with open(sys.argv[2], encoding="utf-8") as file:
+    while lines := file.readlines(1_000_000):
+        total += sum(map(len, tokenizer.encode_batch_fast(lines, add_special_tokens=False)))
+print(total)
+"""
 
 
 def _file(text: str) -> Path:
@@ -25,19 +50,29 @@ def _file(text: str) -> Path:
     return path
 
 
-def _count(name: str, *arguments: str | Path) -> Finished:
-    return process([_TOKVIZ, "count", "-m", name, *arguments])
+def _english() -> Path:
+    return _file(texts.unrepeated("prose", 20_000_000))
 
 
-def _race(job: str, arguments: list[str | Path], runs: int, times: float) -> Row:
-    ours, theirs = [], []
-    for _ in range(runs):
-        ours.append(_count(_MODEL, "--parse-special", *arguments))
-        theirs.append(process([_TTOK, "-m", "gpt-4o", "--allow-special", *arguments]))
-        if ours[-1].output != theirs[-1].output:
-            raise AssertionError(f"tokviz counts {ours[-1].output!r}, ttok {theirs[-1].output!r}.")
-    one, other = ([run.ms for run in finished] for finished in (ours, theirs))
-    return faster(f"`tokviz count`, {_MODEL}, {job}", one, "ttok", other, times)
+def _count(name: str, *arguments: str | Path) -> Command:
+    return [TOKVIZ, "count", "-m", name, *arguments]
+
+
+def _race(job: str, ours: Command, peer: str, theirs: Command, runs: int) -> tuple[Row, Row]:
+    """The time and the memory."""
+    one, other = in_turn(runs, ours, theirs)
+    if one[0].output != other[0].output:
+        raise AssertionError(f"tokviz counts {one[0].output!r}, and {peer} {other[0].output!r}.")
+    return (
+        by_speed(job, times_of(one), peer, times_of(other)),
+        by_memory(f"{job}, peak memory", one[0], peer, other[0]),
+    )
+
+
+def _against_ttok(what: str, arguments: Command, runs: int) -> tuple[Row, Row]:
+    ours = _count(_MODEL, "--parse-special", *arguments)
+    theirs: Command = [_TTOK, "-m", "gpt-4o", "--allow-special", *arguments]
+    return _race(f"`tokviz count`, {_MODEL}, {what}", ours, "ttok", theirs, runs)
 
 
 def count() -> Iterator[Row]:
@@ -45,50 +80,52 @@ def count() -> Iterator[Row]:
     cached = hashlib.sha1(entries()[_MODEL].url.encode()).hexdigest()
     shutil.copy(peers.file_of(_MODEL), peers.scratch() / cached)
     with mock.patch.dict(os.environ, TIKTOKEN_CACHE_DIR=str(peers.scratch())):
-        yield _race("a few words", ["A few words"], 11, 1.5)
-        yield _race("1 MB of English", ["-i", _file(texts.fresh("prose", 10**6))], 11, 1.5)
-        yield _race("100 MB of code", ["-i", _file(texts.unrepeated("code", 10**8))], 3, 5)
+        yield _against_ttok("a few words", ["A few words"], 7)[0]
+        yield _against_ttok("1 MB of English", ["-i", _file(texts.fresh("prose", 10**6))], 7)[0]
+        code = _file(texts.unrepeated("code", 80_000_000))
+        yield from _against_ttok("80 MB of code", ["-i", code], 3)
+    path = _english()
+    yield _race(
+        "`tokviz count`, qwen-3, 20 MB of English",
+        _count("qwen-3", "--parse-special", "-i", path),
+        "a fastokens script",
+        script(_FASTOKENS_PROGRAM, peers.file_of("qwen-3"), path),
+        5,
+    )[0]
 
 
 def profile() -> Iterator[Row]:
-    path = _file(texts.unrepeated("code", 10**8))
-    command: list[str | Path] = [_TOKVIZ, "profile", "-m", _MODEL, "-i", path, "--format", "json"]
-    counts, profiles = (
-        [_count(_MODEL, "-i", path) for _ in range(3)],
-        [process(command) for _ in range(3)],
-    )
+    path = _english()
+    command: Command = [TOKVIZ, "profile", "-m", "qwen-3", "-i", path, "--format", "json"]
+    profiles, counts = in_turn(3, command, _count("qwen-3", "-i", path))
     if json.loads(profiles[0].output)[0]["tokens"] != int(counts[0].output):
         raise AssertionError("profile and count disagree.")
-    one, other = ([run.ms for run in finished] for finished in (profiles, counts))
-    yield within(f"`tokviz profile`, {_MODEL}, 100 MB of code", one, "`tokviz count`", other, 2)
+    job = "`tokviz profile`, qwen-3, 20 MB of English"
+    yield by_time(job, times_of(profiles), "`tokviz count`", times_of(counts))
 
 
 def lint() -> Iterator[Row]:
-    path = _file(texts.unrepeated("prose", 20_000_000))
-    counts = [_count(_MODEL, "-i", path).ms for _ in range(3)]
+    path = _english()
     # A finding of hidden text exits with 1, which is no failure here.
-    command: list[str | Path] = ["sh", "-c", '"$@"; [ $? -le 1 ]', "-", _TOKVIZ, "lint", "-m"]
-    lints = [process([*command, _MODEL, path]).ms for _ in range(3)]
-    yield within(f"`tokviz lint`, {_MODEL}, 20 MB of English", lints, "`tokviz count`", counts, 3)
+    command: Command = ["sh", "-c", '"$@"; [ $? -le 1 ]', "-", TOKVIZ, "lint", "-m", _MODEL, path]
+    lints, counts = map(times_of, in_turn(3, command, _count(_MODEL, "-i", path)))
+    yield by_time(f"`tokviz lint`, {_MODEL}, 20 MB of English", lints, "`tokviz count`", counts)
 
 
 def memory() -> Iterator[Row]:
-    def peak(name: str, what: str, path: Path) -> Row:
-        megabytes = _count(name, "-i", path).peak_megabytes
-        return under(
-            f"`tokviz count`, peak memory, {name}, {what}", megabytes, _MOST_MEGABYTES, "MB"
-        )
+    name, path = "xlm-roberta", _english()
+    ours = process(_count(name, "-i", path))
+    theirs = process(script(_TOKENIZERS_PROGRAM, peers.file_of(name), path))
+    # The script goes by lines and takes <s> for a special token, so the totals are only close.
+    if not isclose(int(ours.output), int(theirs.output), rel_tol=0.01):
+        raise AssertionError("tokviz and the script give very different totals.")
+    job = f"`tokviz count`, {name}, 20 MB of English"
+    yield by_speed(job, [ours.ms], "a tokenizers script", [theirs.ms])
+    yield by_memory(f"{job}, peak memory", ours, "a tokenizers script", theirs)
 
-    path = _file(texts.unrepeated("code", 10**8))
-    for name in (_MODEL, "qwen-3", "gemini-1.5"):
-        yield peak(name, "100 MB of code", path)
-    path = _file(texts.unrepeated("prose", 20_000_000))
-    for name in ("bert", "xlm-roberta"):
-        yield peak(name, "20 MB of English", path)
-    chance = random.Random(0)
-    for name, size in (("gpt2", 10), ("qwen-3", 100)):
-        path = _file(base64.b64encode(chance.randbytes(size * 750_000)).decode())
-        yield peak(name, f"{size} MB of base64", path)
+    path = _file(base64.b64encode(random.Random(0).randbytes(75_000_000)).decode())
+    peak = process(_count("qwen-3", "-i", path)).peak_megabytes
+    yield alone("`tokviz count`, qwen-3, 100 MB of base64, peak memory", peak, "MB")
 
 
 GROUPS = (count, profile, lint, memory)

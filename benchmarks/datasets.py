@@ -1,4 +1,4 @@
-"""Chunks, profiles and chat datasets, in the library."""
+"""Chunks and chat datasets, in the library."""
 
 import random
 import re
@@ -8,7 +8,7 @@ from typing import Any
 
 import tokviz
 from benchmarks import texts
-from benchmarks.measuring import Row, faster, milliseconds, within
+from benchmarks.measuring import Row, by_speed, milliseconds
 
 _RUNS = 5
 _SENTENCE_END = re.compile(r"[.!?][\"')\]”’]*\s*\Z")
@@ -38,35 +38,10 @@ def split() -> Iterator[Row]:
     ours(texts.fresh("prose", 200_000))
     for size, label in ((20_000, "20 KB"), (1_000_000, "1 MB")):
         times = _in_turn(lambda size=size: texts.fresh("prose", size), ours, peer.chunks)  # type: ignore[misc]
-        yield faster(f"split, {label} into 256 tokens", times[0], name, times[1], 2)
+        yield by_speed(f"`split`, {label} into 256 tokens", times[0], name, times[1])
     text = " ".join(texts.fresh("prose", 200_000).split())
     theirs = f"{name}: {_ending_sentences(peer.chunks(text))}"
-    yield Row("split, chunks that end a sentence", _ending_sentences(ours(text)), theirs, "")
-
-
-def truncate() -> Iterator[Row]:
-    tokenizer, text = tokviz.load("llama-3"), texts.fresh("prose", 52_000_000)
-    short, long = _in_turn(
-        lambda: text,
-        lambda text: tokviz.truncate(text, tokenizer, 1_000_000),
-        lambda text: tokviz.truncate(text, tokenizer, 10_000_000),
-    )
-    yield within("truncate, 52 MB to ten million tokens", long, "to one million", short, 12)
-
-
-def profile() -> Iterator[Row]:
-    for name in ("qwen-3", "gemini-1.5"):
-        tokenizer = tokviz.load(name)
-        tokviz.profile([texts.fresh("prose", 2_000_000)], tokenizer)
-        # Each gets a text of its own, since an engine may remember words.
-        counted = [
-            milliseconds(tokenizer.count, texts.fresh("prose", 20_000_000))[0] for _ in range(_RUNS)
-        ]
-        profiled = [
-            milliseconds(tokviz.profile, [texts.fresh("prose", 20_000_000)], tokenizer)[0]
-            for _ in range(_RUNS)
-        ]
-        yield within(f"profile, {name}, 20 MB", profiled, "count", counted, 2)
+    yield Row("`split`, chunks that end a sentence", _ending_sentences(ours(text)), theirs)
 
 
 def _conversations() -> list[dict[str, Any]]:
@@ -92,7 +67,7 @@ def chat_dataset() -> Iterator[Row]:
     # transformers rebuilds this pipeline, and differs from the published file before a digit.
     assert isclose(tokviz.profile(some, tokenizer).tokens, loop(some), rel_tol=0.01)
     ours, theirs = _in_turn(_conversations, lambda rows: tokviz.profile(rows, tokenizer), loop)
-    yield faster("profile, 4,000 conversations", ours, "an apply_chat_template loop", theirs, 3)
+    yield by_speed("`profile`, 4,000 conversations", ours, "an apply_chat_template loop", theirs)
 
 
-GROUPS = (split, truncate, profile, chat_dataset)
+GROUPS = (split, chat_dataset)

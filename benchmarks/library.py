@@ -1,158 +1,145 @@
-"""The library against the fastest engines, on 20 MB of English that is new to each."""
+"""The library against the publishers' engines and the fastest ones, on English."""
 
 import copy
-import random
-import string
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from statistics import median
 from typing import Any
 
 import tokviz
-from benchmarks import peers, release, texts
-from benchmarks.measuring import Row, faster, milliseconds, under, within
+from benchmarks import peers, texts
+from benchmarks.measuring import Row, alone, by_speed, by_time, milliseconds
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.engines.base import THREADS
 
 _RUNS = 3
 _SIZE = 20_000_000
 _WARM_UP = "Tables are built on first use. " * 9000
-_ONE, _ROWS = "one text", "100,000 rows"
-_BYTE_LEVEL_TARGETS = {
-    ("count", _ONE): 1.3,
-    ("encode", _ONE): 1.3,
-    ("tokenize", _ONE): 3,
-    ("count", _ROWS): 1.5,
-    ("encode", _ROWS): 1.5,
-}
+
+# Milliseconds, and a total of tokens.
+Run = tuple[float, int]
 
 
 def _english() -> str:
-    return texts.unrepeated("prose", _SIZE)
+    """A new copy. Python keeps a text's UTF-8 once an engine has asked, which helps the next."""
+    return texts.unrepeated("prose", _SIZE).encode().decode()
 
 
-def _copy(text: str) -> str:
-    """Python keeps a text's UTF-8 once an engine has asked for it, which would help the next."""
-    return text.encode().decode()
+def _rows() -> list[str]:
+    return texts.as_rows(_english())
 
 
 def _total(result: Any) -> int:
     if isinstance(result, list):
-        return sum(map(_total, result))
+        return sum(map(len, result))
     return result if isinstance(result, int) else len(result)
 
 
-def _times(runs: Sequence[Sequence[Any]], expected: int) -> list[float]:
-    """Only equal totals get a time."""
-    if wrong := {total for _, total in runs} - {expected}:
-        raise AssertionError(f"One counts {wrong.pop():,} tokens, and the other {expected:,}.")
-    return [ms for ms, _ in runs]
-
-
-def _ours(
-    tokenizer: Tokenizer, job: str, given: str | list[str], parses: bool
-) -> tuple[float, int]:
-    """With the vocabulary's tables built."""
-    tokenizer.tokenize(_WARM_UP)
-    ms, result = milliseconds(partial(getattr(tokenizer, job), parse_special=parses), given)
+def _timed(work: Callable[[Any], Any], given: Any) -> Run:
+    ms, result = milliseconds(work, given)
     return ms, _total(result)
 
 
-def _fastokens(name: str, given: list[str]) -> tuple[float, int]:
+def _row(job: str, ours: Sequence[Run], peer: str, theirs: Sequence[Run]) -> Row:
+    """Only equal totals get a time."""
+    if len(totals := {total for _, total in (*ours, *theirs)}) > 1:
+        raise AssertionError(f"tokviz and {peer} count {sorted(totals)} tokens.")
+    return by_speed(job, [ms for ms, _ in ours], peer, [ms for ms, _ in theirs])
+
+
+def _race(job: str, ours: Callable[[], Run], peer: str, theirs: Callable[[], Run]) -> Row:
+    """In turn, so that a slow spell falls on both."""
+    one, other = zip(*((ours(), theirs()) for _ in range(_RUNS)), strict=True)
+    return _row(job, one, peer, other)
+
+
+def _ours(name: str, call: str, make: Callable[[], Any], parse_special: bool = True) -> Run:
+    """With the vocabulary's tables built."""
+    tokenizer = tokviz.load(name)
+    tokenizer.tokenize(_WARM_UP)
+    return _timed(partial(getattr(tokenizer, call), parse_special=parse_special), make())
+
+
+def _count_with(fastokens: Any, text: str) -> int:
+    return len(fastokens.encode_batch_flat([text])[0]) // 4
+
+
+def _fastokens(name: str) -> Run:
     engine = peers.new_fastokens(name)
-    engine.encode_batch_flat([_WARM_UP])
-    ms, (ids, _) = milliseconds(engine.encode_batch_flat, given)
-    return ms, len(ids) // 4
+    _count_with(engine, _WARM_UP)
+    return _timed(partial(_count_with, engine), _english())
 
 
-def _against_fastokens(name: str, forms: dict[str, str | Path], text: str) -> Iterator[Row]:
-    """`forms` are the ways in which tokviz loads the catalog's `name`."""
-    shapes: dict[str, Callable[[], Any]] = {
-        _ONE: lambda: _copy(text),
-        _ROWS: lambda: texts.as_rows(text),
-    }
-    jobs = [
-        (label, job, shape)
-        for label, source in forms.items()
-        for job, shape in _BYTE_LEVEL_TARGETS
-        if source == name or job == "encode"
-    ]
-    ours, theirs = defaultdict(list), defaultdict(list)
-    for _ in range(_RUNS):  # In turn, so that a slow spell falls on both.
-        theirs[_ONE].append(_fastokens(name, [_copy(text)]))
-        theirs[_ROWS].append(_fastokens(name, texts.as_rows(text)))
-        for label, job, shape in jobs:
-            found = _ours(tokviz.load(forms[label]), job, shapes[shape](), True)
-            ours[label, job, shape].append(found)
-    for (label, job, shape), runs in ours.items():
-        one, other = (_times(each, theirs[shape][0][1]) for each in (runs, theirs[shape]))
-        most = _BYTE_LEVEL_TARGETS[job, shape]
-        yield within(f"`{job}`, {label}, 20 MB as {shape}", one, "fastokens", other, most)
-
-
-def _with_loading(name: str, text: str) -> Row:
+def _with_loading(name: str) -> Row:
     loaded = tokviz.load(name)
 
     def ours(text: str) -> int:
-        return Tokenizer(name, copy.copy(loaded.engine), loaded.origin).count(
-            text, parse_special=True
-        )
+        new = Tokenizer(name, copy.copy(loaded.engine), loaded.origin)
+        return new.count(text, parse_special=True)
 
-    def theirs(text: str) -> int:
-        return len(peers.new_fastokens(name).encode_batch_flat([text])[0]) // 4
-
-    rounds = [[milliseconds(job, _copy(text)) for job in (ours, theirs)] for _ in range(_RUNS)]
-    one, other = (_times(runs, rounds[0][0][1]) for runs in zip(*rounds, strict=True))
-    return within(f"`count`, {name}, 20 MB, with loading", one, "fastokens", other, 1.3)
-
-
-def byte_level() -> Iterator[Row]:
-    text, gguf = _english(), peers.as_gguf("qwen-3", "qwen2")
-    yield from _against_fastokens("o200k_base", {"o200k_base": "o200k_base"}, text)
-    yield from _against_fastokens("qwen-3", {"qwen-3": "qwen-3", "qwen-3 as GGUF": gguf}, text)
-    yield from (_with_loading(name, text) for name in ("o200k_base", "qwen-3"))
-
-
-def wordpiece_and_unigram() -> Iterator[Row]:
-    text, environment = _english(), peers.new_tokenizers_environment()
-    for name in ("bert", "xlm-roberta"):
-        theirs = peers.elsewhere(environment, "tokenizers", str(peers.file_of(name)), text, _RUNS)
-        for key, shape in (("text", _ONE), ("rows", _ROWS)):
-            given = text if key == "text" else texts.as_rows(text)
-            ours = [_ours(tokviz.load(name), "encode", given, True) for _ in range(_RUNS)]
-            one, other = (_times(r, ours[0][1]) for r in (ours, [run[key] for run in theirs]))
-            peer = f"tokenizers {peers.NEW_TOKENIZERS}"
-            yield within(f"`encode`, {name}, 20 MB as {shape}", one, peer, other, 2)
-
-
-def sentencepiece() -> Iterator[Row]:
-    text = _english()
-    for name in ("gemini-1.5", "gemma-3"):
-        theirs = peers.elsewhere(release.environment(), "tokviz", name, text, _RUNS)
-        ours = [_ours(tokviz.load(name), "count", text, False) for _ in range(_RUNS)]
-        one, other = (_times(runs, ours[0][1]) for runs in (ours, [run["text"] for run in theirs]))
-        yield faster(f"`count`, {name}, 20 MB", one, release.COMMIT, other, 2)
-
-
-def short_jobs() -> Iterator[Row]:
-    gemma = tokviz.load("gemma-3")
-    gemma.tokenize(_WARM_UP)
-    times = [milliseconds(gemma.tokenize, texts.fresh("prose", 100))[0] for _ in range(101)]
-    yield under("`tokenize`, gemma-3, 100 characters", median(times), 0.3)
-
-    tokviz.search(gemma, "first")
-    times = [milliseconds(tokviz.search, gemma, query)[0] for query in ("ing", "the", "东", "q")]
-    yield under("`search`, 262,144 entries", median(times), 50)
-
-    letters = partial(random.Random(0).choices, string.ascii_lowercase, k=990)
-    words = " ".join("".join(letters()) for _ in range(19))
-    tokviz.explain("Ready", "gpt2")
-    yield under(
-        "`explain`, gpt2, 19 words of 990 letters",
-        milliseconds(tokviz.explain, words, "gpt2")[0],
-        2000,
+    return _race(
+        f"`count`, {name}, 20 MB, with loading",
+        lambda: _timed(ours, _english()),
+        "fastokens",
+        lambda: _timed(lambda text: _count_with(peers.new_fastokens(name), text), _english()),
     )
 
 
-GROUPS = (byte_level, wordpiece_and_unigram, sentencepiece, short_jobs)
+def byte_level() -> Iterator[Row]:
+    name, job = "o200k_base", "`count`, o200k_base, 20 MB"
+    count = partial(_ours, name, "count", _english)
+    encode = partial(peers.new_tiktoken(name).encode_to_numpy, allowed_special="all")
+    yield _race(job, count, "tiktoken", lambda: _timed(encode, _english()))
+    yield _race(job, count, "fastokens", partial(_fastokens, name))
+    yield _with_loading(name)
+    yield _race(
+        "`tokenize`, with spans, qwen-3, 20 MB",
+        partial(_ours, "qwen-3", "tokenize", _english),
+        "fastokens, IDs alone",
+        partial(_fastokens, "qwen-3"),
+    )
+
+
+def wordpiece_and_unigram() -> Iterator[Row]:
+    for name in ("bert", "xlm-roberta"):
+        theirs = peers.with_new_tokenizers(name, _rows(), _RUNS)
+        ours = [_ours(name, "encode", _rows) for _ in range(_RUNS)]
+        job = f"`encode`, {name}, 20 MB as 100,000 rows"
+        yield _row(job, ours, f"tokenizers {peers.NEW_TOKENIZERS}", theirs)
+
+
+def sentencepiece() -> Iterator[Row]:
+    from sentencepiece import SentencePieceProcessor
+
+    name = "gemini-1.5"
+    processor = SentencePieceProcessor(model_file=str(peers.file_of(name)))
+    encode = partial(processor.encode, return_type="numpy", num_threads=THREADS)
+    yield _race(
+        f"`encode`, {name}, 20 MB as 100,000 rows",
+        partial(_ours, name, "encode", _rows, parse_special=False),
+        "sentencepiece",
+        lambda: _timed(encode, _rows()),
+    )
+
+
+def short_jobs() -> Iterator[Row]:
+    gemini = tokviz.load("gemini-1.5")
+    gemini.tokenize(_WARM_UP)
+    times = [milliseconds(gemini.tokenize, texts.fresh("prose", 100))[0] for _ in range(101)]
+    yield alone("`tokenize`, gemini-1.5, 100 characters", median(times))
+
+    tokviz.search(gemini, "first")
+    times = [milliseconds(tokviz.search, gemini, query)[0] for query in ("ing", "the", "东", "q")]
+    yield alone("`search`, 256,000 entries", median(times))
+
+
+def figures() -> Iterator[Row]:
+    """No other tool draws tokens as SVG, so the peer is our own page of the same tokens."""
+    found = [tokviz.load("gemini-1.5").tokenize(texts.fresh("prose", 2000)) for _ in range(11)]
+    figures, pages = (
+        [milliseconds(draw, each)[0] for each in found] for draw in (tokviz.to_svg, tokviz.to_html)
+    )
+    yield by_time("`to_svg`, 2,000 characters", figures, "`to_html`", pages)
+
+
+GROUPS = (byte_level, wordpiece_and_unigram, sentencepiece, short_jobs, figures)

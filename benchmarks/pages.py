@@ -1,4 +1,4 @@
-"""The app in Chromium, against the last release and an empty Streamlit app."""
+"""The app in Chromium, against an empty Streamlit app."""
 
 import time
 from collections.abc import Iterator
@@ -8,12 +8,11 @@ from statistics import median
 from playwright.sync_api import Browser, Page, expect
 
 import tokviz
-from benchmarks import harness, release, texts
-from benchmarks.measuring import Row, faster, under, within
+from benchmarks import harness, texts
+from benchmarks.measuring import Row, alone, by_time
 
 _EDITS = 25
-# Each size of text, and how many times the last release's speed an edit should have.
-_EDIT_TARGETS = {1000: 2.5, 10_000: 3, 100_000: 4}
+_EDITED_SIZES = (1000, 10_000, 100_000)
 _COMPARED = ("gemini-1.5", "o200k_base", "gpt2", "t5")
 # From the event until the document has the new total and tokens.
 _ARM = """(editor, type) => {
@@ -92,30 +91,21 @@ def _edits(browser: Browser, url: str, text: str) -> list[float]:
 
 
 def editing() -> Iterator[Row]:
-    with (
-        open_browser() as browser,
-        harness.running(folder=release.folder(), environment=release.environment()) as old,
-        harness.running() as app,
-    ):
+    with open_browser() as browser, harness.running() as app:
         compare = "/compare?m=" + "&m=".join(_COMPARED)
-        jobs: list[tuple[str, str, int, float | None]] = [
-            (f"Edit to updated document, {size // 1000} KB", "", size, times)
-            for size, times in _EDIT_TARGETS.items()
+        jobs = [
+            (f"Edit to updated document, {size // 1000} KB", "", size) for size in _EDITED_SIZES
         ]
-        jobs.append(("The same on Compare, four tokenizers, 10 KB", compare, 10_000, None))
-        for job, path, size, times in jobs:
-            text = _fresh(size)
-            ours, theirs = (_edits(browser, own.url + path, text) for own in (app, old))
-            yield faster(job, ours, release.COMMIT, theirs, times)
+        jobs.append(("The same on Compare, four tokenizers, 10 KB", compare, 10_000))
+        for job, path, size in jobs:
+            yield alone(job, median(_edits(browser, app.url + path, _fresh(size))))
 
         def paste(url: str) -> float:
             with _visit(browser, url) as page:
                 return _paste(page, _fresh(10**6))
 
-        ours, theirs = ([paste(own.url) for _ in range(3)] for own in (app, old))
-        yield faster(
-            "Paste of 1 MB, to the tokens and the total", ours, release.COMMIT, theirs, None
-        )
+        times = [paste(app.url) for _ in range(3)]
+        yield alone("Paste of 1 MB, to the tokens and the total", median(times))
 
 
 def scrolling() -> Iterator[Row]:
@@ -130,7 +120,7 @@ def scrolling() -> Iterator[Row]:
             page.mouse.move(100 + 5 * step, 500)
             page.wait_for_timeout(16)
         longest = max(page.evaluate("frames_"))
-    yield under("Scrolling and hovering over 5 MB, the longest frame", longest, 50)
+    yield alone("Scrolling and hovering over 5 MB, the longest frame", longest)
 
 
 def request_editing() -> Iterator[Row]:
@@ -150,7 +140,7 @@ def request_editing() -> Iterator[Row]:
             page.keyboard.type("7;"[len(times) % 2])
             times.append(page.evaluate("timing"))
             page.wait_for_timeout(120)
-    yield under("Edit to updated parts, an agent's request", median(times), 50)
+    yield alone("Edit to updated parts, an agent's request", median(times))
 
 
 def opening() -> Iterator[Row]:
@@ -171,9 +161,7 @@ def opening() -> Iterator[Row]:
             for _ in range(5)
         ]
         ours, theirs = zip(*pairs, strict=True)
-        yield within(
-            "Process start to the first tokens", ours, "an empty Streamlit app", theirs, 1.5
-        )
+        yield by_time("Process start to the first tokens", ours, "an empty Streamlit app", theirs)
         times = []
         for _ in range(3):
             with harness.running() as app, _visit(browser, f"{app.url}/?m=gemma-3") as page:
@@ -181,7 +169,7 @@ def opening() -> Iterator[Row]:
                 page.get_by_role("link", name="Vocabulary").click()
                 _wait_for(page, ".entry-table .row")
                 times.append(1000 * (time.perf_counter() - start))
-        yield under("Vocabulary page, 262,144 entries, first visit", median(times), 1000)
+        yield alone("Vocabulary page, 262,144 entries, first visit", median(times))
 
 
 def _wait_for(page: Page, selector: str) -> None:

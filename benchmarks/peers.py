@@ -7,16 +7,18 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from benchmarks import release
+import tokviz
+from tokviz.engines.patterns import PATTERNS
+from tokviz.engines.tiktoken.rank_files import read_ranks
 from tokviz.errors import TokvizError
 from tokviz.sources.catalog import entries
 from tokviz.sources.catalog_files import fetch
+from tokviz.sources.settings import CONFIG
 
 NEW_TOKENIZERS = "1.0.1"
 _INSTALLED = (
@@ -27,7 +29,7 @@ _INSTALLED = (
 
 def versions() -> str:
     found = [f"{name} {metadata.version(name)}" for name in _INSTALLED]
-    return ", ".join([*found, f"tokenizers {NEW_TOKENIZERS} apart", f"tokviz {release.COMMIT}"])
+    return ", ".join([*found, f"tokenizers {NEW_TOKENIZERS} apart"])
 
 
 def file_of(name: str) -> Path:
@@ -41,9 +43,23 @@ def new_fastokens(name: str) -> Any:
     path, entry = str(file_of(name)), entries()[name]
     if path.endswith(".json"):
         return fastokens.Tokenizer.from_file(path)
-    from tokviz.engines.patterns import PATTERNS
-
     return fastokens.Tokenizer.from_tiktoken(path, PATTERNS[entry.pattern], entry.special_ids())
+
+
+def new_tiktoken(name: str) -> Any:
+    import tiktoken
+
+    entry, ranks = entries()[name], read_ranks(file_of(name).read_bytes())
+    pattern, specials = PATTERNS[entry.pattern], entry.special_ids()
+    return tiktoken.Encoding(name, pat_str=pattern, mergeable_ranks=ranks, special_tokens=specials)
+
+
+def folder_of(name: str) -> Path:
+    """Where transformers finds a catalog entry's tokenizer.json and its settings."""
+    files = tokviz.load(name).origin.settings.files
+    if not (files.path("tokenizer.json") and (config := files.path(CONFIG))):
+        raise TokvizError(f"The settings of {name} can't be downloaded.")
+    return config.parent
 
 
 @cache
@@ -55,7 +71,7 @@ def scratch() -> Path:
 
 
 @cache
-def new_tokenizers_environment() -> dict[str, str]:
+def _new_tokenizers_environment() -> dict[str, str]:
     """transformers rules tokenizers 1.0 out, so it is installed in a folder of its own."""
     target = scratch() / "tokenizers"
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", str(target)]
@@ -64,32 +80,11 @@ def new_tokenizers_environment() -> dict[str, str]:
     return {"PYTHONPATH": str(target)}
 
 
-def elsewhere(
-    environment: Mapping[str, str], peer: str, tokenizer: str, text: str, runs: int
-) -> list[dict[str, list[float]]]:
-    """For each run and job, the milliseconds and the total of tokens."""
-    (file := scratch() / "text").write_bytes(text.encode())
+def with_new_tokenizers(name: str, rows: list[str], runs: int) -> list[tuple[float, int]]:
+    """Each run's milliseconds and total of tokens."""
+    (file := scratch() / "rows.json").write_text(json.dumps(rows))
     script = Path(__file__).with_name("elsewhere.py")
     # -P keeps this folder off the path, where its modules would hide others of the same name.
-    command = [sys.executable, "-P", str(script), peer, tokenizer, str(file), str(runs)]
-    return json.loads(subprocess.check_output(command, env={**os.environ, **environment}))
-
-
-def as_gguf(name: str, family: str) -> Path:
-    """A byte-level tokenizer.json from the catalog, written as llama.cpp's converter would."""
-    import gguf
-
-    document = json.loads(file_of(name).read_bytes())
-    ids, added = document["model"]["vocab"], document["added_tokens"]
-    kinds = gguf.TokenType
-    writer = gguf.GGUFWriter(path := scratch() / f"{name}.gguf", "llama")
-    writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre(family)
-    writer.add_token_list([*sorted(ids, key=ids.get), *(token["content"] for token in added)])
-    reserved = [kinds.CONTROL if token["special"] else kinds.USER_DEFINED for token in added]
-    writer.add_token_types([kinds.NORMAL for _ in ids] + reserved)
-    writer.add_token_merges(list(map(" ".join, document["model"]["merges"])))
-    writer.write_header_to_file()
-    writer.write_kv_data_to_file()
-    writer.close()
-    return path
+    command = [sys.executable, "-P", *map(str, (script, file_of(name), file, runs))]
+    environment = os.environ | _new_tokenizers_environment()
+    return json.loads(subprocess.check_output(command, env=environment))

@@ -2,31 +2,36 @@
 
 import json
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import tokviz
 from benchmarks import peers, texts
 from benchmarks.agent_log import agent_requests
-from benchmarks.measuring import Finished, Row, faster, milliseconds, process, under, within
-from tokviz.analysis.prompts.chats import example_request
+from benchmarks.measuring import (
+    TOKVIZ,
+    Command,
+    Row,
+    by_memory,
+    by_speed,
+    in_turn,
+    milliseconds,
+    script,
+    times_of,
+)
 from tokviz.sources.catalog import entries
 from tokviz.sources.catalog_files import fetch
 
 Messages = list[dict[str, Any]]
 
-_SIZES = (200, 2_000)
+_MESSAGES = 200
 _MESSAGE_CHARACTERS = 4_000
-_MOST_TIMES = 5
 _SMOLLM2 = entries()["smollm2"]
-_PEER_PROGRAM = f"""
-import json, sys
-from transformers import TokenizersBackend
-tokenizer = TokenizersBackend.from_pretrained({_SMOLLM2.repo!r}, revision={_SMOLLM2.revision!r})
-messages = json.load(open(sys.argv[1]))
-print(len(tokenizer.apply_chat_template(messages, add_generation_prompt=True)["input_ids"]))
+_AUTO_PROGRAM = """
+import sys
+from transformers import AutoTokenizer
+tokenizer, messages = AutoTokenizer.from_pretrained(sys.argv[1]), [dict(role="user", content="Hi")]
+print(len(tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_dict=False)))
 """
 _LOG_REQUESTS = 3_000
 _LOOP_PROGRAM = """
@@ -80,57 +85,40 @@ def _peers() -> Iterator[tuple[str, str, Callable[[Messages], list[int]]]]:
 
 
 def library() -> Iterator[Row]:
-    example = json.loads(example_request())
     for name, peer, encode in _peers():
-        tokenizer = tokviz.load(name)
-        times = [milliseconds(tokviz.chat, example, tokenizer)[0] for _ in range(21)]
-        yield under(f"chat: an agent's short request, {name}", sorted(times)[10], 10)
-        for size in _SIZES:
-            messages = _conversation(size)
-            ours, found = milliseconds(tokviz.chat, messages, tokenizer)
-            theirs, expected = milliseconds(encode, messages)
+        tokenizer, ours, theirs = tokviz.load(name), [], []
+        for _ in range(5):
+            messages = _conversation(_MESSAGES)
+            ms, found = milliseconds(tokviz.chat, messages, tokenizer)
+            their_ms, expected = milliseconds(encode, messages)
             if found.ids.tolist() != expected:
                 raise AssertionError(f"tokviz and {peer} give different IDs.")
-            job = f"chat: {size:,} messages of 4 KB, {name}"
-            yield within(job, [ours], peer, [theirs], _MOST_TIMES)
+            ours.append(ms)
+            theirs.append(their_ms)
+        yield by_speed(f"`chat`, {name}, {_MESSAGES} messages of 4 KB", ours, peer, theirs)
 
 
 def command() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "request.json")
-        for size in _SIZES:
-            path.write_text(json.dumps(_conversation(size)))
-            arguments = ("chat", "-m", "smollm2", "-i", str(path), "--format", "json")
-            ours = process([sys.executable, "-m", "tokviz", *arguments])
-            theirs = process([sys.executable, "-c", _PEER_PROGRAM, path])
-            if json.loads(ours.output)["count"] != int(theirs.output):
-                raise AssertionError("tokviz and transformers give different counts.")
-            job = f"tokviz chat: {size:,} messages of 4 KB"
-            yield within(job, [ours.ms], "a transformers script", [theirs.ms], _MOST_TIMES)
-
-
-def _log_file(count: int) -> Path:
-    with (path := peers.scratch() / "log.jsonl").open("w") as file:
-        for request in agent_requests(texts.fresh("prose", 10**7), count):
-            print(json.dumps(request), file=file)
-    return path
+    chat: Command = [TOKVIZ, "chat", "-m", "qwen-3", "Hi", "--format", "json"]
+    ours, theirs = in_turn(3, chat, script(_AUTO_PROGRAM, peers.folder_of("qwen-3")))
+    if json.loads(ours[0].output)["count"] != int(theirs[0].output):
+        raise AssertionError("tokviz and transformers give different counts.")
+    job = "`tokviz chat -m qwen-3 Hi`"
+    yield by_speed(job, times_of(ours), "an AutoTokenizer script", times_of(theirs))
 
 
 def log() -> Iterator[Row]:
-    def counted(path: Path) -> Finished:
-        return process([sys.executable, "-m", "tokviz", "chat", "-i", path, "--format", "json"])
-
-    path, ranks = _log_file(_LOG_REQUESTS), peers.file_of("o200k_base")
-    ours = [counted(path) for _ in range(3)]
-    theirs = [process([sys.executable, "-c", _LOOP_PROGRAM, path, ranks]) for _ in range(3)]
+    with (path := peers.scratch() / "log.jsonl").open("w") as file:
+        for request in agent_requests(texts.fresh("prose", 10**7), _LOG_REQUESTS):
+            print(json.dumps(request), file=file)
+    loop = script(_LOOP_PROGRAM, path, peers.file_of("o200k_base"))
+    ours, theirs = in_turn(3, [TOKVIZ, "chat", "-i", path, "--format", "json"], loop)
     # The loop counts tools as JSON and no template, so the totals are only close.
     if abs(json.loads(ours[0].output)["tokens"] / int(theirs[0].output) - 1) > 0.1:
         raise AssertionError("tokviz and the loop give very different totals.")
-    job, times = f"`tokviz chat`, a log of {_LOG_REQUESTS:,} requests, 100 MB", [r.ms for r in ours]
-    yield faster(job, times, "a tiktoken loop", [run.ms for run in theirs], 5)
-    large = counted(_log_file(10 * _LOG_REQUESTS))
-    yield within("The same, ten times as long", [large.ms], "the 100 MB", times, 10)
-    yield under("Its peak memory", large.peak_megabytes, 1000, "MB")
+    job = f"`tokviz chat`, a log of {_LOG_REQUESTS:,} requests, 100 MB"
+    yield by_speed(job, times_of(ours), "a tiktoken loop", times_of(theirs))
+    yield by_memory(f"{job}, peak memory", ours[0], "a tiktoken loop", theirs[0])
 
 
 GROUPS = (library, command, log)

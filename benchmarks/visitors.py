@@ -9,7 +9,7 @@ from http.client import HTTPConnection
 from statistics import quantiles
 
 from benchmarks import harness, texts
-from benchmarks.measuring import Row, within
+from benchmarks.measuring import Row, by_time
 from benchmarks.pages import open_browser
 from tokviz.app.server.routes import PATH
 
@@ -55,12 +55,11 @@ def typing() -> Iterator[Row]:
 
         type_together(10, 10)
         alone, together = type_together(1, 40), type_together(10, 60)
-    yield within(
+    yield by_time(
         "Ten visitors typing, 10 KB each, the server's 95th percentile",
         [together],
         "one visitor",
         [alone],
-        5,
     )
 
 

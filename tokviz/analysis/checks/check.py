@@ -165,7 +165,7 @@ def _run(name: str, run: Callable[[], Iterator[Finding]], tokenizer: Tokenizer) 
 
 
 def check_in_steps(tokenizer: TokenizerLike) -> Iterator[Checkup]:
-    """The result so far, after each group of checks, the quick ones first. The last is `check`'s."""
+    """The result so far after each group of checks, quick ones first. The last is `check`'s."""
     loaded = load(tokenizer)
     with suppress(TokvizError):  # The checks report damaged settings.
         if loaded.origin.settings.chat_templates:
