@@ -64,7 +64,10 @@ def process(command: Command) -> Finished:
         "peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss\n"
         "print(1000 * (time.perf_counter() - start), peak)"
     )
-    lines = subprocess.check_output([sys.executable, "-c", program, *command]).splitlines()
+    finished = subprocess.run(script(program, *command), capture_output=True, check=False)
+    if finished.returncode:
+        raise RuntimeError(finished.stderr.decode(errors="replace"))
+    lines = finished.stdout.splitlines()
     ms, peak = map(float, lines.pop().split())
     return Finished(ms, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), b"\n".join(lines))
 
