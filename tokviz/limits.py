@@ -1,4 +1,4 @@
-"""Every size limit, in one place. docs/limits.md states them for users."""
+"""Every size limit, in one place. docs/limits.md and docs/hosting.md state them for users."""
 
 from tokviz.errors import TokvizError
 
@@ -6,6 +6,7 @@ MEGABYTE = 1_000_000
 
 APP_TEXT_BYTES = 25 * MEGABYTE
 TOKENIZER_FILE_BYTES = 200 * MEGABYTE
+UPLOADED_TOKENIZER_BYTES = 200 * MEGABYTE
 UPLOAD_BYTES = 200 * MEGABYTE
 UPLOAD_BATCH_BYTES = 1_000 * MEGABYTE
 LINTED_BYTES = 200 * MEGABYTE
@@ -42,12 +43,39 @@ EMBEDDED_BLOCKS = 200
 DOWNLOAD_SILENCE_SECONDS = 15
 DOWNLOAD_SECONDS = 600
 
+# Whether this process is an app that anyone may visit.
+serves_strangers = False
+# What takes the place of some limits above in such an app.
+FOR_STRANGERS = {
+    "APP_TEXT_BYTES": MEGABYTE // 5,
+    "UPLOADED_TOKENIZER_BYTES": 5 * MEGABYTE,
+    "UPLOAD_BYTES": 2 * MEGABYTE,
+    "UPLOAD_BATCH_BYTES": 10 * MEGABYTE,
+    "UNPACKED_UPLOAD_BYTES": 5 * MEGABYTE,
+    "HIGHEST_ID": 1_000_000,
+    "BATCH_TOKENS": 100_000,
+    "TEMPLATE_SECONDS": 2,
+    "TEMPLATE_OUTPUT_BYTES": 2 * MEGABYTE,
+    "KEPT_PER_VISITOR": 3,
+    "KEPT_MINUTES": 5,
+}
+# These hold only there.
+STRANGERS = 300
+STRANGERS_MEMORY_BYTES = 2_000 * MEGABYTE
+STRANGER_FILES = 200
+STRANGER_JOB_SECONDS = 20
+STRANGER_QUEUE_SECONDS = 3
+
+
+def lower_for_strangers() -> None:
+    globals().update(FOR_STRANGERS, serves_strangers=True)
+
 
 def check_size(what: str, size: int, limit: int, way_out: str = "") -> None:
     """Refuse `size` bytes if that is over `limit`."""
     if size > limit:
         raise TokvizError(
-            f"{what} is over the limit of {limit // MEGABYTE:,} MB. {way_out}".strip()
+            f"{what} is over the limit of {limit / MEGABYTE:,g} MB. {way_out}".strip()
         )
 
 

@@ -12,9 +12,9 @@ from tests.app.steps import settle
 
 # The server ends a session 20 seconds after its tab has gone. Here any cut is that long.
 _IMPATIENT_SERVER = """
-from tokviz.app.state import visitors
+from tokviz.app.state import forgetting
 from tokviz.cli import main
-visitors._SWEEP_SECONDS = 0.1
+forgetting._SWEEP_SECONDS = 0.1
 main()
 """
 

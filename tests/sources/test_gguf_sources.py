@@ -69,7 +69,7 @@ def test_only_the_header_comes_from_the_hub_and_only_once(hub, header, go_offlin
     assert tokviz.facts("some/tiny-GGUF")["files"] == ["Tiny-Q4_K_M.gguf"]
     assert hub.bytes_sent < len(header) + 60_000
     go_offline()
-    loading._once.cache_clear()
+    loading.kept.forget_all()
     assert not loading.needs_outside_download("some/tiny-GGUF")
     assert tokviz.chat(CHAT, "some/tiny-GGUF").tokens.text == "<bos>the"
 

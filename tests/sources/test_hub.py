@@ -159,7 +159,7 @@ def test_commits_are_never_mixed_and_fetch_takes_the_newest(hub):
 def test_fetch_repairs_a_damaged_file(hub):
     hub.files = MODEL
     tokviz.load("some/tiny").origin.path.write_bytes(FILE[:900])
-    loading._once.cache_clear()
+    loading.kept.forget_all()
     with pytest.raises(tokviz.TokvizError, match="damaged"):
         tokviz.load("some/tiny")
     assert loading.fetch("some/tiny").count("low") == 1
@@ -206,7 +206,7 @@ def test_a_fetched_catalog_entry_chats_offline(request, go_offline):
     assert hub.downloads() == ["tokenizer.json"]
     loading.fetch("smollm2")
     go_offline()
-    loading._once.cache_clear()
+    loading.kept.forget_all()
     assert tokviz.chat(CHAT, "smollm2").tokens.text == "low"
 
 

@@ -40,8 +40,17 @@ from tokviz.view.labels import harmless
     metavar="NAME",
     help="Accept this host name instead of local ones.",
 )
+@click.option(
+    "--trusted",
+    is_flag=True,
+    help="Let other people train, run models and download, as you can on your own machine.",
+)
 def serve(
-    port: int | None, no_browser: bool, address: str | None, allow_host: tuple[str, ...]
+    port: int | None,
+    no_browser: bool,
+    address: str | None,
+    allow_host: tuple[str, ...],
+    trusted: bool,
 ) -> None:
     """Start the app, and open it in the browser.
 
@@ -57,7 +66,8 @@ def serve(
         "address": address,
         "allowedHosts": list(allow_host),
     }
-    application.serve({f"server.{name}": value for name, value in given.items() if value})
+    settings = {f"server.{name}": value for name, value in given.items() if value}
+    application.serve(settings, trusted=trusted)
 
 
 _BY_JOB = {

@@ -2,16 +2,18 @@
 
 import json
 import os
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
+from tokviz import limits
 from tokviz.core.encoder import derived
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines import formats
 from tokviz.errors import TokvizError
+from tokviz.loading import kept
 from tokviz.loading.archives import unzipped
 from tokviz.loading.reading import read_entry, read_model
 from tokviz.progress import Progress
@@ -125,6 +127,11 @@ def load_named(
             return _load_path(full_name, path, pattern, notes=(ollama.TEMPLATE_NOTE,))
         case ollama.Model(full_name, dict(paths)):
             return _load_layers(full_name, paths, pattern)
+    if limits.serves_strangers and ("/" in name or ":" in name):
+        raise TokvizError(
+            f"This server has no tokenizer called {name!r}, and downloads none. Choose one from "
+            "the list, or upload its file."
+        )
     error = ollama.why_not_found(name)
     if error and (published := tokenizer_for(name)):
         raise TokvizError(f"{error.problem} Its publisher's tokenizer is {published}.")
@@ -196,24 +203,11 @@ def _adopt(live: Any) -> Tokenizer:
     return Tokenizer(name or type(live).__name__, engine, origin)
 
 
-@dataclass(frozen=True)
-class _Job:
-    """A load to cache for the whole process, so never an upload. `key` changes with the files."""
-
-    key: Hashable
-    run: Callable[[], Tokenizer] = field(compare=False)
-
-
-@lru_cache(maxsize=16)
-def _once(job: _Job) -> Tokenizer:
-    return job.run()
-
-
 def _read_once(
     name: str, files: ModelFiles, file: str | None, origin: Origin, pattern: str | None
 ) -> Tokenizer:
     key = name, files.state(), file, origin, pattern
-    return _once(_Job(key, partial(read_model, name, files, file, origin, pattern)))
+    return kept.once(key, partial(read_model, name, files, file, origin, pattern))
 
 
 def _load_entry(entry: Entry, progress: Progress | None) -> Tokenizer:
@@ -227,7 +221,7 @@ def _load_entry(entry: Entry, progress: Progress | None) -> Tokenizer:
         files = RepoFiles(repo) if repo else ModelFiles()
     settings = Settings(files, entry.settings or None)
     origin = Origin(entry.source, entry.sha256, entry, repo, folder, path, settings)
-    return _once(_Job((origin, files.state()), partial(read_entry, entry, origin)))
+    return kept.once((origin, files.state()), partial(read_entry, entry, origin))
 
 
 def _for_model(tokenizer: Tokenizer, name: str) -> Tokenizer:
@@ -235,9 +229,8 @@ def _for_model(tokenizer: Tokenizer, name: str) -> Tokenizer:
     if name == tokenizer.name:
         return tokenizer
     origin = replace(tokenizer.origin, model=name)
-    return _once(
-        _Job((tokenizer, name), partial(Tokenizer, tokenizer.name, tokenizer.engine, origin))
-    )
+    renamed = partial(Tokenizer, tokenizer.name, tokenizer.engine, origin)
+    return kept.once((tokenizer, name), renamed, is_quick=True)
 
 
 def _has_own_tokenizer(files: ModelFiles) -> bool:

@@ -17,7 +17,7 @@ def unzipped(contents: Mapping[str, bytes]) -> dict[str, bytes]:
             zipfile.ZipFile(io.BytesIO(contents[archive_name])) as archive,
         ):
             size = sum(member.file_size for member in archive.infolist())
-            limits.check_size(f"{archive_name}, unpacked,", size, limits.TOKENIZER_FILE_BYTES)
+            limits.check_size(f"{archive_name}, unpacked,", size, limits.UPLOADED_TOKENIZER_BYTES)
             for member in archive.infolist():
                 name = PurePosixPath(member.filename).name
                 if member.is_dir() or name.startswith("."):  # macOS adds a "._" twin of each file.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from tokviz import limits
 from tokviz.errors import TokvizError, reported_as
 from tokviz.progress import Progress
 from tokviz.sources import hub_cache, hub_client, ollama
@@ -86,6 +87,8 @@ def fetch(entry: Entry, progress: Progress | None = None) -> Path:
             )
         return _download(entry, progress)
     except TokvizError as error:
+        if limits.serves_strangers:  # They can't act on the rest, which names the server's folders.
+            raise TokvizError(f"{entry.name} isn't available on this server.") from error
         raise TokvizError(
             f"{entry.name} isn't available. {damaged}{error} To use it, put {entry.source} in the "
             f"models folder, {models_folder()}."

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from tokviz import limits
 from tokviz.sources import ollama
 from tokviz.sources.catalog import Entry, entries, find_entry, find_request_entry
 from tokviz.sources.folders import local_names, models_folder
@@ -12,12 +13,13 @@ from tokviz.sources.hub import Repo
 def resolve(
     name: str, in_catalog: Callable[[str], Entry | None] = find_entry
 ) -> Path | Entry | ollama.Model | Repo | None:
-    """In the models folder, the catalog, Ollama's store or the Hub."""
+    """In the models folder, the catalog, Ollama or the Hub. Strangers get the first two."""
     if name not in entries() and name in local_names():
         return models_folder() / name
     # OpenAI's fine-tunes have colons in their names too, so a tag doesn't rule the catalog out.
     tagged = ollama.find(name) if ":" in name else None
-    return tagged or in_catalog(name) or ollama.find(name) or Repo.parse(name)
+    found = tagged or in_catalog(name) or ollama.find(name)
+    return found or (None if limits.serves_strangers else Repo.parse(name))
 
 
 def tokenizer_for(model: str) -> str | None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.sources.folders import TOKENIZER_FILES
 
@@ -37,6 +38,8 @@ class Model(NamedTuple):
 
 
 def _stores() -> list[Path]:
+    if limits.serves_strangers:
+        return []
     if configured := os.environ.get("OLLAMA_MODELS"):
         return [Path(configured).expanduser()]
     # The second is where the Linux service keeps them.

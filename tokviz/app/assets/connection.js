@@ -1,7 +1,8 @@
 // Calls to the app's own routes.
+import { BASE } from "./base.js";
 import { tab } from "./tab.js";
 
-const API = "/tokviz-api";
+const API = `${BASE}tokviz-api`;
 // A socket answers a keystroke sooner than a request can. Anything larger is a request.
 const LONGEST_ON_SOCKET = 2_000;
 const SILENT_MILLISECONDS = 20_000;

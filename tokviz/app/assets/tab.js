@@ -1,8 +1,10 @@
 // What this browser tab keeps across a reload, and across a restart of the server.
 import { usualPreferences } from "../../view/assets/preferences.js";
+import { BASE } from "./base.js";
 import { Draft } from "./draft.js";
 
-const PREFIX = "tokviz ";
+// Several apps may share a host, and so the storage.
+const PREFIX = BASE === "/" ? "tokviz " : `tokviz ${BASE} `;
 /** @type {Shape.DraftName[]} */
 const DRAFTS = ["Text", "IDs", "Request", "Second request"];
 const SAVE_MILLISECONDS = 400;

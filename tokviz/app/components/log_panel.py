@@ -46,10 +46,10 @@ def show(top: DeltaGenerator) -> None:
     tokenizer, workspace = next(iter(pickers.for_request(top)), None), current()
     label = "A log: JSON Lines, JSON, HAR or Parquet, also compressed"
     documents = uploads.documents(label, "log")
-    if (log := workspace.cache.peek(_counted, documents, tokenizer)) is None:
-        with widgets.progress("Counting") as progress:
-            log = _counted(documents, tokenizer, progress if documents else None)
-        workspace.cache.put(_counted, (documents, tokenizer), log)
+    with widgets.progress("Counting") as progress:
+        log = workspace.cache.get(
+            _counted, documents, tokenizer, progress=progress if documents else None
+        )
     with top:
         names = [total.model for total in log.totals]
         log = log.with_prices(own_prices(workspace.choices.model_prices, names))

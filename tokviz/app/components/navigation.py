@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from tokviz import limits
 from tokviz.app.state.choices import Choice
 from tokviz.app.state.session import current
 from tokviz.app.state.workspace import Offer
@@ -20,6 +21,8 @@ _PAGES = {
     "train": "Train",
     "embeddings": "Embeddings",
 }
+# They train, download weights and run models.
+_FOR_THE_TRUSTED = ("train", "embeddings")
 
 
 def _runner(name: str) -> Callable[[], None]:
@@ -31,7 +34,8 @@ def _page(name: str) -> Any:
 
 
 def pages() -> list[Any]:
-    return list(map(_page, _PAGES))
+    hidden = _FOR_THE_TRUSTED if limits.serves_strangers else ()
+    return [_page(name) for name in _PAGES if name not in hidden]
 
 
 def go_to(name: str) -> None:

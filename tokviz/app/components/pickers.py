@@ -12,7 +12,7 @@ from streamlit.delta_generator import DeltaGenerator
 from tokviz import limits
 from tokviz.analysis.prompts.models import standing_in
 from tokviz.app.components import inputs, uploads, widgets
-from tokviz.app.state import model_uploads, start_up
+from tokviz.app.state import model_uploads, start_up, workload
 from tokviz.app.state.choices import Choice, Picker, new_widget_key
 from tokviz.app.state.session import current
 from tokviz.app.state.tokenizers import Tokenizers
@@ -29,7 +29,7 @@ USUALLY_COMPARED = (DEFAULT, "o200k_base", "gpt2", "t5")
 BUNDLED = tuple(entry.name for entry in entries().values() if entry.package)
 # These give estimates, so they also take a hosted model that has no published tokenizer.
 _FOR_REQUESTS = ("request_model", "request_models")
-_TYPE_ONE = "Choose, or type a model name or Hub ID"
+_TYPE_ONE = "Choose, or type a model name"
 
 
 class NotLoadedError(TokvizError):
@@ -78,7 +78,7 @@ def _look(first: Sequence[str]) -> dict[str, Any]:
         "options": list(dict.fromkeys([*first, *tokenizers.names()])),
         "format_func": partial(_label, tokenizers),
         "accept_new_options": True,
-        "placeholder": _TYPE_ONE,
+        "placeholder": _TYPE_ONE + ("" if limits.serves_strangers else " or Hub ID"),
         "label_visibility": "collapsed",
     }
 
@@ -97,6 +97,9 @@ def _load(name: str, picker: Picker) -> Tokenizer | None:
             if picker in _FOR_REQUESTS and name not in tokenizers.own:
                 return standing_in(name, load) or load(name)
             return load(name)
+    except workload.BusyError as error:
+        widgets.question(str(error), {"Try again": lambda: None}, picker + name)
+        raise NotLoadedError from error
     except TokvizError as error:
         retry: dict[str, Any] = {"Try again": partial(tokenizers.failures.pop, name, None)}
         widgets.question(error.problem, retry if name in tokenizers.failures else {}, picker + name)

@@ -1,7 +1,6 @@
 """What every page does for its browser tab: find its workspace, and send back what to keep."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -11,7 +10,7 @@ from tokviz import limits
 from tokviz.app.components import inputs, widgets
 from tokviz.app.components.mounting import mount
 from tokviz.app.server.messages import GreetingSettings, TabSettings
-from tokviz.app.state import visitors
+from tokviz.app.state import forgetting, visitors, workload
 from tokviz.app.state.session import current, session
 from tokviz.app.state.workspace import WORKSPACES
 
@@ -40,8 +39,8 @@ def _name_what_changed() -> None:
         widgets.question(
             f"No longer here: {', '.join(losses)}. The server keeps uploads, and a tab's latest "
             f"{limits.KEPT_PER_VISITOR} tokenizers, until it restarts, or for "
-            f"{visitors.kept_minutes():g} minutes after it last hears from this tab. Upload or "
-            "train them again.",
+            f"{forgetting.kept_minutes():g} minutes after it last hears from this tab. Upload "
+            f"{'' if limits.serves_strangers else 'or train '}them again.",
             {"Dismiss": losses.clear},
         )
     if workspace.choices.borrowed("link"):
@@ -60,11 +59,22 @@ def _send_to_tab(key: str) -> None:
     mount(TabSettings(kind="tab", memory=visitors.memory_of(workspace), exports=exports), key)
 
 
-@contextmanager
-def joined() -> Iterator[None]:
-    """Within this, `current()` is the tab's workspace."""
+def _check_room() -> None:
+    try:
+        visitors.check_room()
+    except workload.BusyError as error:
+        widgets.notice(str(error))
+        st.button("Try again")
+        st.stop()
+
+
+def join(run_page: Callable[[], object]) -> None:
+    """Within `run_page`, `current()` is the tab's workspace."""
+    is_new = session().workspace_key not in WORKSPACES
+    if is_new and not session().greeting:
+        _check_room()
     with st.container(key="unseen-greeter"):
-        if session().workspace_key not in WORKSPACES:
+        if is_new:
             _greet()
     session().controls.clear()
     session().notices.clear()
@@ -75,8 +85,13 @@ def joined() -> Iterator[None]:
     with st.container(key="loading changes"):
         _name_what_changed()
     # A container of its own, so that what follows keeps its place whatever the page draws.
-    with st.container(key="page"), widgets.errors_shown():
-        yield
+    with (
+        st.container(key="page"),
+        widgets.refusals_shown(),
+        widgets.errors_shown(),
+        workload.for_visitor(current().share),
+    ):
+        run_page()
     inputs.forget_undrawn()
     with st.container(key="unseen-keeper"):
         _send_to_tab("keeper")

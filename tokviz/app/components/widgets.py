@@ -15,6 +15,7 @@ import streamlit as st
 
 from tokviz import errors, limits
 from tokviz.app.components import inputs
+from tokviz.app.state import workload
 from tokviz.app.state.session import current, session
 from tokviz.app.state.workspace import Export, OnScreen
 from tokviz.errors import TokvizError
@@ -69,6 +70,14 @@ def errors_shown() -> Iterator[None]:
 
 
 @contextmanager
+def refusals_shown() -> Iterator[None]:
+    try:
+        yield
+    except workload.BusyError as error:
+        question(str(error), {"Try again": lambda: None}, "busy")
+
+
+@contextmanager
 def retry_offered() -> Iterator[None]:
     """For a download: its failure is shown with a button that runs the page again."""
     try:
@@ -108,6 +117,7 @@ def progress(doing: str) -> Iterator[Progress]:
     def report(done: int, total: int | None) -> None:
         nonlocal drawn
         if time.monotonic() - drawn > 0.1:
+            workload.check_progress()
             drawn = time.monotonic()
             amount = f"{done / limits.MEGABYTE:,.1f} MB"
             place.progress(min(done / total, 1.0) if total else 0.0, f"{doing}: {amount}")

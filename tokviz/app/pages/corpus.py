@@ -178,8 +178,9 @@ def _against_scores(by_name: dict[str, Profile], corpus: Documents | None) -> No
         charts.rank_scatter(profile.ranks()),
         alt="Tokens' ranks in the corpus against their ranks by score",
     )
-    with places[1]:
-        adapted_panel.offer_savings(corpus, profile.tokenizer)
+    if not limits.serves_strangers:  # It trains.
+        with places[1]:
+            adapted_panel.offer_savings(corpus, profile.tokenizer)
     for place, table in zip(places[2:], of_corpora.titled(profile.lists()), strict=False):
         with place:
             reports.show([table])

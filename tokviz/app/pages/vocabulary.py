@@ -1,5 +1,7 @@
 """Vocabulary: its highest and lowest scores, a search, its facts, and another beside it."""
 
+from pathlib import Path
+
 import streamlit as st
 
 import tokviz
@@ -85,7 +87,8 @@ def _facts(tokenizer: Tokenizer) -> None:
     st.subheader("Special tokens")
     specials = [{"id": id_, "text": text} for text, id_ in facts["special_tokens"].items()]
     widgets.table(specials, "The special tokens", height=min(36 * len(specials) + 38, 260))
-    widgets.note(f"Source: {facts['source']}")
+    if not (limits.serves_strangers and Path(facts["source"]).is_absolute()):
+        widgets.note(f"Source: {facts['source']}")
     widgets.note(f"Files used: {', '.join(facts['files'])}")
     widgets.note(f"SHA-256: {facts['sha256']}")
 

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import sys
 import tomllib
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
@@ -13,11 +14,15 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from tokviz.app.components import navigation, tab
-from tokviz.app.server import routes
-from tokviz.app.server.middleware import Gate
-from tokviz.app.state import start_up, visitors
+from tokviz.app.server import audience, routes
+from tokviz.app.server.middleware import STRANGER_MESSAGE_MEGABYTES, Gate
+from tokviz.app.state import forgetting, start_up
 
 _HERE = Path(__file__).parent
+_FOR_STRANGERS = (
+    "Others can reach this app, so it has lower limits, and no training, models or Hub downloads. "
+    f"If you trust every visitor, pass --trusted or set {audience.TRUSTED}=1."
+)
 
 
 @asynccontextmanager
@@ -25,10 +30,13 @@ async def _lifespan(_: object) -> AsyncIterator[None]:
     # Checking whether to warn walks every loaded module, which delays the first page.
     st.delta_generator._use_warning_has_been_displayed = True
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    if audience.is_strangers(*map(st.get_option, ("server.address", "server.allowedHosts"))):
+        audience.prepare_for_strangers()
+        print(_FOR_STRANGERS, file=sys.stderr)
     start_up.begin()
-    forgetting = asyncio.create_task(visitors.forget_those_who_left())
+    sweeping = asyncio.create_task(forgetting.forget_those_who_left())
     yield
-    forgetting.cancel()
+    sweeping.cancel()
 
 
 OPTIONS: dict[str, Any] = {
@@ -43,8 +51,7 @@ def show_page() -> None:
     st.logo((_HERE / "logo.svg").read_text("utf-8"))
     st.html(_HERE / "pages.css")
     page = st.navigation(navigation.pages(), position="top")
-    with tab.joined():
-        page.run()
+    tab.join(page.run)
 
 
 def _dotted(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -60,7 +67,7 @@ def _variable(setting: str) -> str:
     return "STREAMLIT_" + re.sub(r"\.|(?<=[a-z])(?=[A-Z])", "_", setting).upper()
 
 
-def serve(overrides: dict[str, Any]) -> None:
+def serve(overrides: dict[str, Any], *, trusted: bool) -> None:
     """Run the app from any folder, with the checkout's theme and safe settings."""
     in_wheel, in_checkout = _HERE / "config.toml", _HERE.parents[2] / ".streamlit/config.toml"
     settings = tomllib.loads((in_checkout if in_checkout.exists() else in_wheel).read_text("utf-8"))
@@ -68,4 +75,10 @@ def serve(overrides: dict[str, Any]) -> None:
     defaults = {
         name: value for name, value in _dotted(settings) if not os.environ.get(_variable(name))
     }
-    st.App(show_page, **OPTIONS).run(config=defaults | overrides)
+    config = defaults | overrides
+    if trusted:
+        os.environ[audience.TRUSTED] = "1"
+    # A setting that isn't here comes from a variable, and may let anyone in.
+    if audience.is_strangers(config.get("server.address"), config.get("server.allowedHosts", ())):
+        config["server.maxMessageSize"] = STRANGER_MESSAGE_MEGABYTES
+    st.App(show_page, **OPTIONS).run(config=config)

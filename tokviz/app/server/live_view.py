@@ -3,6 +3,7 @@
 import secrets
 import time
 
+from tokviz import limits
 from tokviz.analysis.lint.lints import Lint, lint
 from tokviz.app.server.messages import (
     BlocksRequest,
@@ -50,7 +51,10 @@ def _fits(workspace: Workspace, name: DraftName, change: Change) -> bool:
     if "replacing" not in change:
         return True
     draft, (version, start, end) = workspace.drafts.get(name), change["replacing"]
-    return draft is not None and draft.version == version and start <= end <= len(draft.text)
+    if draft is None or draft.version != version:
+        return False
+    # A tab sends no edit to a text past the limit, which edits could otherwise grow without end.
+    return start <= end <= len(draft.text) <= limits.APP_TEXT_BYTES
 
 
 def _given_texts(workspace: Workspace, results: Results, needs: list[DraftName]) -> list[GivenText]:

@@ -3,8 +3,8 @@
 import json
 import logging
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,11 +17,13 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from tokviz import limits
 from tokviz.app.server import messages, uploads
-from tokviz.app.state import links, visitors
+from tokviz.app.state import links, visitors, workload
 from tokviz.app.state.workspace import WORKSPACES, Draft, Workspace
 from tokviz.errors import TokvizError
 
 PATH = "/tokviz-api"
+# A proxy may pass on the prefix that it serves the app under.
+_UNDER_ANY_PREFIX = "/{prefix:path}" + PATH.removeprefix("/")
 # The live view's actions, each with the type of its request.
 _VIEW_ACTIONS = {
     "view": messages.ViewRequest,
@@ -33,13 +35,18 @@ _VIEW_ACTIONS = {
     "ids": messages.Revision,
     "link": messages.Revision,
 }
-# JSON can take several bytes for one of text, and a message can hold two texts.
-_MESSAGE_BYTES = 4 * limits.APP_TEXT_BYTES
+# A greeting has the tab's choices, some of which are texts.
+_LEAST_MESSAGE_BYTES = 2 * limits.MEGABYTE
+# Strangers' messages that are arriving or being answered, all together.
+_ARRIVING_BYTES = 100 * limits.MEGABYTE
+# Past this, a message may leave the server holding megabytes more.
+_SMALL_MESSAGE_BYTES = 20_000
 # An edit is answered without a thread if it is this small, and the last one was this quick.
 _QUICK_CHARACTERS, _QUICK_SECONDS = 2_000, 0.02
 _NO_STORE = {"Cache-Control": "no-store"}
 
 Body = TypeVar("Body")
+_arriving: dict[int, bytearray] = {}
 
 
 class _MalformedError(Exception):
@@ -62,6 +69,13 @@ def _workspace(key: str) -> Workspace:
     if (workspace := WORKSPACES.get(key)) is None:
         raise _UnknownTabError
     return workspace
+
+
+@contextmanager
+def _working_for(request: messages.Signed) -> Iterator[Workspace]:
+    workspace = _workspace(request["key"])
+    with workload.for_visitor(workspace.share):
+        yield workspace
 
 
 def _hello(source: bytearray) -> messages.Welcome:
@@ -105,7 +119,8 @@ def _export(source: bytearray) -> bytes:
     request = _checked(source, messages.ExportRequest)
     if (export := _workspace(request["key"]).exports.pop(request["ticket"], None)) is None:
         raise TokvizError("That export is no longer waiting. Ask for it again.")
-    data = export.make(request["screen"])
+    with _working_for(request), workload.heavy():
+        data = export.make(request["screen"])
     return data.encode() if isinstance(data, str) else data
 
 
@@ -115,24 +130,30 @@ def _upload(body: bytearray) -> messages.UploadAnswer:
     content = memoryview(body)[end + 1 :]
     if sum(file["sent"] for file in request["files"]) != len(content):
         raise _MalformedError
-    return uploads.receive(_workspace(request["key"]), request, content)
+    with _working_for(request) as workspace:
+        return uploads.receive(workspace, request, content)
 
 
 def _view_action(action: str, source: str | bytearray) -> Any:
     from tokviz.app.server import live_view
 
     request: Any = _checked(source, _VIEW_ACTIONS[action])
-    return getattr(live_view, action)(_workspace(request["key"]), request)
+    with _working_for(request) as workspace:
+        return getattr(live_view, action)(workspace, request)
 
 
-def _reply(work: Callable[[], Any]) -> tuple[int, str | bytes]:
-    """A status, with JSON or else a file."""
+def _reply(work: Callable[[], Any], size: int) -> tuple[int, str | bytes]:
+    """A status, with JSON or else a file. `size` is the message's."""
     reply: dict[str, Any]
     try:
+        if size > _SMALL_MESSAGE_BYTES:
+            workload.check_memory()
         result = work()
         return 200, result if isinstance(result, bytes) else json.dumps({"result": result})
     except TokvizError as error:
         status, reply = 200, {"error": error.problem}
+    except workload.BusyError as error:
+        status, reply = 200, {"error": str(error)}
     except _UnknownTabError:
         status, reply = (
             200,
@@ -149,26 +170,37 @@ def _reply(work: Callable[[], Any]) -> tuple[int, str | bytes]:
     return status, json.dumps(reply)
 
 
-def _route(action: str, answer: Callable[[bytearray], Any], most: int = _MESSAGE_BYTES) -> Route:
-    def too_large() -> None:
-        stated = limits.APP_TEXT_BYTES if most == _MESSAGE_BYTES else most
-        limits.check_size("The text", most + 1, stated)
+def _check_size(action: str, size: int) -> None:
+    # JSON can take several bytes for one of text, and a message can hold two texts.
+    for_texts = max(4 * limits.APP_TEXT_BYTES, _LEAST_MESSAGE_BYTES)
+    if action == "upload":
+        limits.check_size("The upload", size - for_texts, limits.UPLOAD_BATCH_BYTES)
+    elif size > for_texts:
+        limits.check_size("The text", size, limits.APP_TEXT_BYTES)
+    is_large = limits.serves_strangers and size > _SMALL_MESSAGE_BYTES
+    if is_large and sum(map(len, _arriving.values())) > _ARRIVING_BYTES:
+        raise TokvizError("The server is taking in too much at once. Try again in a moment.")
 
+
+def _route(action: str, answer: Callable[[bytearray], Any]) -> Route:
     async def post(request: Request) -> Response:
         body = bytearray()  # Its length may not have been declared.
+        _arriving[id(body)] = body
         try:
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > most:
-                    break
+                _check_size(action, len(body))
+            status, content = await run_in_threadpool(_reply, partial(answer, body), len(body))
         except ClientDisconnect:
             return Response(status_code=400)
-        work = too_large if len(body) > most else partial(answer, body)
-        status, content = await run_in_threadpool(_reply, work)
+        except TokvizError as error:
+            status, content = 200, json.dumps({"error": error.problem})
+        finally:
+            del _arriving[id(body)]
         form = "application/json" if isinstance(content, str) else "application/octet-stream"
         return Response(content, status, _NO_STORE, form)
 
-    return Route(f"{PATH}/{action}", post, methods=["POST"])
+    return Route(f"{_UNDER_ANY_PREFIX}/{action}", post, methods=["POST"])
 
 
 def _is_quick(source: str) -> bool:
@@ -188,17 +220,20 @@ async def _socket(socket: WebSocket) -> None:
     with suppress(WebSocketDisconnect):
         while (received := await socket.receive())["type"] == "websocket.receive":
             source = received.get("text") or ""
-            work = partial(_view_action, "view", source)
-            _, reply = _reply(work) if _is_quick(source) else await run_in_threadpool(_reply, work)
+            if len(source) > _LEAST_MESSAGE_BYTES:  # No tab sends this here.
+                await socket.close(1009)
+                return
+            answer = partial(_reply, partial(_view_action, "view", source), len(source))
+            _, reply = answer() if _is_quick(source) else await run_in_threadpool(answer)
             await socket.send({"type": "websocket.send", "text": reply})
 
 
 ROUTES = [
-    WebSocketRoute(f"{PATH}/socket", _socket),
+    WebSocketRoute(f"{_UNDER_ANY_PREFIX}/socket", _socket),
     _route("hello", _hello),
     _route("keep", _keep),
     _route("take_back", _take_back),
     _route("export", _export),
-    _route("upload", _upload, limits.UPLOAD_BATCH_BYTES + _MESSAGE_BYTES),
+    _route("upload", _upload),
     *(_route(action, partial(_view_action, action)) for action in _VIEW_ACTIONS),
 ]

@@ -37,6 +37,19 @@ def _wanted_documents(purpose: Purpose, sizes: Sizes, received: dict[str, bytes]
     return kept
 
 
+def _check_room(workspace: Workspace, wanted: Sizes) -> None:
+    """A stranger's files together get what one upload does."""
+    if not limits.serves_strangers:
+        return
+    sets = workspace.files.values()
+    held = [upload for own in sets for upload in (*own.files.values(), *own.namesakes.values())]
+    way_out = "Forget some files first, or run tokviz on your own machine."
+    if len(held) + len(wanted) > limits.STRANGER_FILES:
+        raise TokvizError(f"This server keeps {limits.STRANGER_FILES} of your files. {way_out}")
+    size = sum(wanted.values()) + sum(len(upload.data) for upload in held)
+    limits.check_size("All that you have uploaded", size, limits.UPLOAD_BATCH_BYTES, way_out)
+
+
 def _take_documents(workspace: Workspace, purpose: Purpose, files: dict[str, bytes]) -> None:
     if purpose == "text":
         workspace.files[purpose].forget()
@@ -62,6 +75,7 @@ def receive(workspace: Workspace, request: UploadRequest, content: memoryview) -
         )
         if not wanted:
             raise TokvizError("None of these files can be read here.")
+        _check_room(workspace, wanted)
     except TokvizError as error:
         if not is_model:
             raise

@@ -1,13 +1,28 @@
-"""One visitor's slow results. Streamlit's own caches are shared among visitors."""
+"""Slow results. One that comes from a visitor's file or tokenizer is kept for them alone."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any, ParamSpec, TypeVar
 
-from tokviz import limits
+import tokviz
+from tokviz.app.state import workload
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+Results = dict[Hashable, dict[Hashable, Any]]
+
+_LATEST_KEPT = 12
+_MISSING: Any = object()
+# Of built-in examples under the server's own tokenizers.
+SHARED: Results = defaultdict(dict)
+
+
+def _is_public(argument: object) -> bool:
+    if isinstance(argument, tuple):
+        return all(map(_is_public, argument))
+    if isinstance(argument, tokviz.Tokenizer):
+        return argument.origin.path is not None  # A visitor's own is only in memory.
+    return argument is None or isinstance(argument, bool)
 
 
 class Cache:
@@ -17,7 +32,10 @@ class Cache:
     """
 
     def __init__(self) -> None:
-        self._kept: dict[Hashable, dict[Hashable, Any]] = defaultdict(dict)
+        self._own: Results = defaultdict(dict)
+
+    def _results(self, function: Hashable, arguments: Hashable) -> dict[Hashable, Any]:
+        return (SHARED if _is_public(arguments) else self._own)[function]
 
     def get(
         self,
@@ -25,19 +43,23 @@ class Cache:
         *arguments: Arguments.args,
         **unkeyed: Arguments.kwargs,
     ) -> Value:
-        kept = self._kept[function]
-        result = kept[arguments] if arguments in kept else function(*arguments, **unkeyed)
+        kept = self._results(function, arguments)
+        if (result := kept.get(arguments, _MISSING)) is _MISSING:
+            with workload.heavy():
+                # The visitor who had the turn before may have made it.
+                if (result := kept.get(arguments, _MISSING)) is _MISSING:
+                    result = function(*arguments, **unkeyed)
         self.put(function, arguments, result)
         return result
 
     def peek(self, function: Callable[..., Value], *arguments: Hashable) -> Value | None:
-        return self._kept[function].get(arguments)
+        return self._results(function, arguments).get(arguments)
 
     def put(self, function: Callable[..., Value], arguments: Hashable, result: Value) -> None:
-        kept = self._kept[function]
+        kept = self._results(function, arguments)
         kept.pop(arguments, None)
         kept[arguments] = result
-        for oldest in list(kept)[: -limits.KEPT_PER_VISITOR]:
+        for oldest in list(kept)[:-_LATEST_KEPT]:
             kept.pop(oldest, None)
 
     def forget(self, is_gone: Callable[[object], bool]) -> None:
@@ -46,6 +68,6 @@ class Cache:
         def holds(argument: object) -> bool:
             return any(map(holds, argument)) if isinstance(argument, tuple) else is_gone(argument)
 
-        for kept in list(self._kept.values()):
+        for kept in list(self._own.values()):
             for arguments in filter(holds, list(kept)):
                 kept.pop(arguments, None)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from tokviz import limits
+from tokviz.app.state import workload
 from tokviz.app.state.choices import Choice, Picker
 from tokviz.app.state.tokenizers import OwnTokenizer, Tokenizers
 from tokviz.app.state.workspace import Refusal, Workspace
@@ -58,13 +59,16 @@ def _in_model(paths: list[str]) -> dict[str, str]:
 
 def _wanted_of(name: str, size: int, start: bytes) -> int:
     """How many of a file's first bytes are needed, given those that have come."""
+    most = limits.UPLOADED_TOKENIZER_BYTES
     if start.startswith(b"GGUF"):
-        is_short = len(start) < min(size, limits.TOKENIZER_FILE_BYTES) and ends_in_header(start)
-        return min(4 * len(start), size, limits.TOKENIZER_FILE_BYTES) if is_short else len(start)
+        if len(start) >= size or not ends_in_header(start):
+            return len(start)
+        limits.check_size(f"The header of {name}", len(start) + 1, most)
+        return min(4 * len(start), size, most)
     if not start and PurePosixPath(name).suffix.lower() in (".gguf", ""):  # As Ollama names them.
-        return min(size, _FIRST_BYTES)
+        return min(size, _FIRST_BYTES, most)
     way_out = "Upload the tokenizer's files without the model's weights."
-    limits.check_size(name, size, limits.TOKENIZER_FILE_BYTES, way_out)
+    limits.check_size(name, size, most, way_out)
     return size
 
 
@@ -170,16 +174,19 @@ def receive(
     workspace.refusals.pop(picker, None)
     try:
         choice: Choice[object] = getattr(workspace.choices, picker)
-        if _are_settings(files):
-            _join(workspace.tokenizers, listed or [str(choice.value)], files)
-            return
-        name = _keep(workspace, files, pattern)
+        with workload.heavy():
+            if _are_settings(files):
+                _join(workspace.tokenizers, listed or [str(choice.value)], files)
+                return
+            name = _keep(workspace, files, pattern)
         if picker not in ("compared", "request_models"):
             choice.set(name)
         elif name not in listed:
             if len(listed) >= limits.COMPARED_TOKENIZERS:
                 raise TokvizError(f"{name} is in the list to choose from. Take one out to add it.")
             choice.set([*listed, name])
+    except workload.BusyError as error:
+        workspace.refusals[picker] = Refusal(str(error), {}, Choice(None))
     except TokvizError as error:
         waits = isinstance(error, PatternNeededError) or pattern is not None
         workspace.refusals[picker] = Refusal(error.problem, files if waits else {}, Choice(None))

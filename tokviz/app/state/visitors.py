@@ -1,16 +1,10 @@
-"""Join each Streamlit session to its tab's workspace, and forget visitors who have left.
+"""Join each Streamlit session to its tab's workspace.
 
 A reload or a dropped connection starts a new session, which knows nothing of the tab. So the
 session shows a greeting, and the tab answers it with its key and its copy of the choices.
 """
 
-import asyncio
-import ctypes
-import gc
-import os
-import platform
 import secrets
-import sys
 import threading
 import time
 from dataclasses import dataclass, field
@@ -21,10 +15,8 @@ from streamlit.runtime import Runtime
 from tokviz import limits
 from tokviz.app.state import saved_choices
 from tokviz.app.state.choices import Choices
+from tokviz.app.state.workload import BusyError
 from tokviz.app.state.workspace import WORKSPACES, Workspace
-
-# Under Streamlit's own two minutes, after which it drops a session but keeps its uploads.
-_SWEEP_SECONDS = 20
 
 
 class Memory(TypedDict):
@@ -54,10 +46,6 @@ class Greeting:
 GREETINGS: dict[str, Greeting] = {}
 
 
-def kept_minutes() -> float:
-    return float(os.environ.get("TOKVIZ_KEEP_MINUTES") or limits.KEPT_MINUTES)
-
-
 def memory_of(workspace: Workspace) -> Memory:
     own, training = dict(workspace.tokenizers.own), workspace.training
     is_training = training is not None and not training.future.done()
@@ -79,11 +67,22 @@ def _rebuilt(memory: Memory) -> Workspace:
     return workspace
 
 
+def check_room() -> None:
+    """A tab that reloads has left a place, so this needn't know whose session it is."""
+    if not limits.serves_strangers:
+        return
+    is_active = Runtime.instance().is_active_session
+    present = sum(any(map(is_active, list(w.sessions))) for w in list(WORKSPACES.values()))
+    if present >= limits.STRANGERS:
+        raise BusyError(f"This server is full, at {limits.STRANGERS} visitors. Try again later.")
+
+
 def admit(greeting: Greeting, memory: Memory | None) -> Workspace:
     """The tab's workspace: the one that it had, or else a new one with its choices."""
     # A tab that answers twice must get the one workspace that its session has.
     if admitted := WORKSPACES.get(greeting.workspace_key):
         return admitted
+    check_room()
     workspace = WORKSPACES.get(memory["key"]) if memory else None
     if workspace is None:
         workspace = _rebuilt(memory) if memory else Workspace(Choices())
@@ -94,52 +93,3 @@ def admit(greeting: Greeting, memory: Memory | None) -> Workspace:
     WORKSPACES[workspace.key] = workspace
     greeting.workspace_key = workspace.key
     return workspace
-
-
-def _close(session: str) -> None:
-    runtime = Runtime.instance()
-    runtime.close_session(session)
-    runtime.uploaded_file_mgr.remove_session_files(session)
-
-
-def _sweep() -> bool:
-    """Close the sessions that have lost their tab. Returns whether that left anything to free."""
-    is_active, now = Runtime.instance().is_active_session, time.monotonic()
-    ended = {g.session for g in list(GREETINGS.values()) if not is_active(g.session)}
-    expired = []
-    for workspace in list(WORKSPACES.values()):
-        gone = {session for session in list(workspace.sessions) if not is_active(session)}
-        ended |= gone
-        if workspace.sessions:
-            workspace.last_seen = now
-        else:
-            workspace.shown = None
-        workspace.sessions -= gone
-        if now - workspace.last_seen > 60 * kept_minutes():
-            expired.append(workspace.key)
-    for key in expired:
-        if training := WORKSPACES.pop(key).training:
-            training.stop()
-    for greeting in [g for g in list(GREETINGS.values()) if g.session in ended]:
-        del GREETINGS[greeting.token]
-    for session in ended:
-        _close(session)
-    return bool(ended or expired)
-
-
-def _free_memory() -> None:
-    gc.collect()  # Tokenizers and sessions are in cycles, and nothing else runs this.
-    if "pyarrow" in sys.modules:
-        import pyarrow  # This waits for a thread that is still importing it.
-
-        pyarrow.default_memory_pool().release_unused()
-    if platform.libc_ver()[0] == "glibc":  # It keeps what threads have freed until it is asked.
-        ctypes.CDLL(None).malloc_trim(0)
-
-
-async def forget_those_who_left() -> None:
-    while True:
-        await asyncio.sleep(min(_SWEEP_SECONDS, 15 * kept_minutes()))
-        if _sweep():
-            await asyncio.sleep(0.5)  # A closed session's script may still be stopping.
-            _free_memory()

@@ -11,6 +11,7 @@ from tokviz.app.state.choices import Choice, Choices, Picker
 from tokviz.app.state.files import ChosenFile, FileSet, Purpose
 from tokviz.app.state.tokenizers import Tokenizers
 from tokviz.app.state.training import Training
+from tokviz.app.state.workload import Share
 
 if TYPE_CHECKING:
     from tokviz.columns import Ints
@@ -104,6 +105,7 @@ class Workspace:
         self.key = secrets.token_urlsafe()
         self.sessions: set[str] = set()
         self.last_seen = time.monotonic()
+        self.share = Share()
 
         self.choices = choices
         self.drafts: dict[DraftName, Draft] = {}
@@ -139,7 +141,7 @@ class Workspace:
         twin.tokenizers.lost = list(self.tokenizers.lost)
         twin.drafts, twin.aside = dict(self.drafts), dict(self.aside)
         twin.glitches, twin.models = dict(self.glitches), set(self.models)
-        twin.losses = list(self.losses)
+        twin.losses, twin.share = list(self.losses), self.share
         return twin
 
 

@@ -64,6 +64,9 @@ def _build(source: str) -> tuple[Tokenizer, Any, dict[str, Any]]:
     tokenizer.no_truncation()
     if getattr(tokenizer.model, "dropout", None):
         tokenizer.model.dropout = None  # It makes IDs random, for training.
+    # Its cache of words belongs to each thread that encodes, and so outlives the tokenizer.
+    if limits.serves_strangers and isinstance(tokenizer.model, models.BPE):
+        tokenizer.model._resize_cache(0)
     # Post-processors trim offsets. What they add is read once, by `template`.
     post_processor, tokenizer.post_processor = tokenizer.post_processor, None
     return tokenizer, post_processor, settings
