@@ -12,6 +12,7 @@ from tokviz.analysis.corpus.premiums import (
     sample_translations,
 )
 from tokviz.app.components import inputs, navigation, uploads, widgets
+from tokviz.app.state import jobs, workload
 from tokviz.app.state.files import Documents
 from tokviz.app.state.session import current
 from tokviz.core.tokenizer import Tokenizer
@@ -22,7 +23,8 @@ from tokviz.view import charts
 def _read(documents: Documents | None) -> tuple[dict[str, str], list[str]]:
     if documents:
         corpus = documents.corpus()
-        return read_translations(corpus), corpus.notes
+        with workload.turn_to_work():
+            return read_translations(corpus), corpus.notes
     return sample_translations(), [SAMPLE_NOTE]
 
 
@@ -30,7 +32,9 @@ def _premiums(
     documents: Documents | None, tokenizers: tuple[Tokenizer, ...], baseline: str, unaligned: bool
 ) -> Premiums:
     texts, _ = current().cache.get(_read, documents)
-    return tokviz.languages(texts, tokenizers, baseline=baseline, unaligned=unaligned)
+    return jobs.run_on(
+        documents, tokviz.languages, texts, tokenizers, baseline=baseline, unaligned=unaligned
+    )
 
 
 def show(tokenizers: list[Tokenizer], top: DeltaGenerator) -> None:

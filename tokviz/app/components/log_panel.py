@@ -10,6 +10,7 @@ from tokviz.analysis.logs.example import example_log
 from tokviz.analysis.logs.request_log import RequestLog
 from tokviz.app.components import inputs, navigation, pickers, reports, uploads, widgets
 from tokviz.app.components.prices import own_prices
+from tokviz.app.state import jobs
 from tokviz.app.state.files import Documents
 from tokviz.app.state.session import current
 from tokviz.core.tokenizer import Tokenizer
@@ -23,7 +24,7 @@ def _counted(
 ) -> RequestLog:
     example = {"the example": "\n".join(map(json.dumps, example_log())).encode()}
     source = documents.corpus() if documents else tokviz.Corpus(example)
-    return tokviz.request_log(source, tokenizer, progress=progress)
+    return jobs.run_on(documents, tokviz.request_log, source, tokenizer, progress=progress)
 
 
 def _open_a_miss(log: RequestLog) -> None:

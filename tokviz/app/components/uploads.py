@@ -64,8 +64,6 @@ def _preview(file: ChosenFile, purpose: Purpose, alone: bool) -> "Preview":
     if purpose == "log":  # It has no columns to choose from, and can hold keys.
         return previews.Preview()
     # In a folder, a JSON file with no text column counts as it is written.
-    if purpose == "log":  # Any line of one can hold a key.
-        return previews.Preview()
     stored = StoredFile(file.name, file.data, "/" in file.name and file.name.endswith(".json"))
     reading = FileOptions((), file.encoding, file.sheet)
     if purpose == "translations":

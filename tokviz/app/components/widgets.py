@@ -117,7 +117,6 @@ def progress(doing: str) -> Iterator[Progress]:
     def report(done: int, total: int | None) -> None:
         nonlocal drawn
         if time.monotonic() - drawn > 0.1:
-            workload.check_progress()
             drawn = time.monotonic()
             amount = f"{done / limits.MEGABYTE:,.1f} MB"
             place.progress(min(done / total, 1.0) if total else 0.0, f"{doing}: {amount}")

@@ -1,11 +1,16 @@
 """Check: is this tokenizer what I think it is?"""
 
+from functools import partial
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 import tokviz
+from tokviz.analysis.checks.check import Checkup
 from tokviz.analysis.checks.diff import Diff
 from tokviz.app.components import inputs, pickers, reports, uploads, widgets
+from tokviz.app.state import jobs
+from tokviz.app.state.checkups import checkup, was_hindered
 from tokviz.app.state.files import Documents
 from tokviz.app.state.session import current
 from tokviz.core.tokenizer import Tokenizer
@@ -34,16 +39,25 @@ def _draw(stem: str, found: Result, report: Report, top: DeltaGenerator, *names:
 
 def _check() -> None:
     tokenizer = pickers.one(top := widgets.row(), "smollm2", "chosen")
+    place, cache = st.empty(), current().cache
+
+    def show_so_far(so_far: Checkup) -> None:
+        with place.container():
+            reports.show(checkup_report(so_far))
+
     with st.spinner("Checking", show_time=True):
-        found = current().cache.get(tokviz.check, tokenizer)
-    _draw("check", found, checkup_report(found), top)
+        found = cache.get(checkup, tokenizer, show=show_so_far)
+    with place.container():
+        _draw("check", found, checkup_report(found), top)
+        if was_hindered(found):
+            inputs.button("Check again", partial(cache.drop, checkup, tokenizer))
 
 
 def _compared(
     a: Tokenizer, b: Tokenizer, documents: Documents | None, ignore_ids: bool, progress: Progress
 ) -> Diff:
     corpus = documents.corpus() if documents else None
-    return tokviz.diff(a, b, corpus, ignore_ids=ignore_ids, progress=progress)
+    return jobs.run(tokviz.diff, a, b, corpus, ignore_ids=ignore_ids, progress=progress)
 
 
 def _diff() -> None:

@@ -32,4 +32,4 @@ def prepare_for_strangers() -> None:
     os.environ["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "1"  # Also one that `hf auth login` has saved.
     for secret in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"):
         os.environ.pop(secret, None)
-    kept.turn_to_load, workload.make_room = workload.heavy, forgetting.make_room
+    kept.turn_to_load, workload.make_room = workload.turn_to_load, forgetting.make_room

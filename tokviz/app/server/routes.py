@@ -119,7 +119,7 @@ def _export(source: bytearray) -> bytes:
     request = _checked(source, messages.ExportRequest)
     if (export := _workspace(request["key"]).exports.pop(request["ticket"], None)) is None:
         raise TokvizError("That export is no longer waiting. Ask for it again.")
-    with _working_for(request), workload.heavy():
+    with _working_for(request), workload.turn_to_work():
         data = export.make(request["screen"])
     return data.encode() if isinstance(data, str) else data
 

@@ -1,11 +1,12 @@
 """Slow results. One that comes from a visitor's file or tokenizer is kept for them alone."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import Any, ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 import tokviz
-from tokviz.app.state import workload
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -15,6 +16,7 @@ _LATEST_KEPT = 12
 _MISSING: Any = object()
 # Of built-in examples under the server's own tokenizers.
 SHARED: Results = defaultdict(dict)
+_making: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
 
 
 def _is_public(argument: object) -> bool:
@@ -44,13 +46,16 @@ class Cache:
         **unkeyed: Arguments.kwargs,
     ) -> Value:
         kept = self._results(function, arguments)
-        if (result := kept.get(arguments, _MISSING)) is _MISSING:
-            with workload.heavy():
-                # The visitor who had the turn before may have made it.
-                if (result := kept.get(arguments, _MISSING)) is _MISSING:
-                    result = function(*arguments, **unkeyed)
-        self.put(function, arguments, result)
+        # Visitors who want the same result wait for one of them to make it.
+        is_shared, lock = _is_public(arguments), threading.Lock()
+        with _making.setdefault((function, arguments), lock) if is_shared else lock:
+            if (result := kept.get(arguments, _MISSING)) is _MISSING:
+                result = function(*arguments, **unkeyed)
+            self.put(function, arguments, result)
         return result
+
+    def drop(self, function: Hashable, *arguments: Hashable) -> None:
+        self._results(function, arguments).pop(arguments, None)
 
     def peek(self, function: Callable[..., Value], *arguments: Hashable) -> Value | None:
         return self._results(function, arguments).get(arguments)

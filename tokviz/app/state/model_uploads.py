@@ -174,7 +174,7 @@ def receive(
     workspace.refusals.pop(picker, None)
     try:
         choice: Choice[object] = getattr(workspace.choices, picker)
-        with workload.heavy():
+        with workload.turn_to_work():
             if _are_settings(files):
                 _join(workspace.tokenizers, listed or [str(choice.value)], files)
                 return

@@ -1,7 +1,7 @@
 """A visitor's corpus under each tokenizer, which Corpus shows and Inspect takes its bars from."""
 
 import tokviz
-from tokviz.app.state import workload
+from tokviz.app.state import jobs
 from tokviz.app.state.files import Documents
 from tokviz.app.state.workspace import Workspace
 from tokviz.core.scores import Scores
@@ -36,8 +36,7 @@ def profiles(
     cache = workspace.cache
     known = {t: found for t in tokenizers if (found := cache.peek(_profile, documents, t))}
     if new := [tokenizer for tokenizer in tokenizers if tokenizer not in known]:
-        with workload.heavy():
-            made = tokviz.profile(_source(documents), new, progress=progress)
+        made = jobs.run_on(documents, tokviz.profile, _source(documents), new, progress=progress)
         known |= zip(new, made, strict=True)
     for tokenizer, profile in known.items():
         cache.put(_profile, (documents, tokenizer), profile)

@@ -1,7 +1,7 @@
 """Share the server's time and memory among strangers. For trusted visitors, this does nothing.
 
-Work is done `for_visitor`, whose share of time it uses up. Within that, `heavy` jobs run one at a
-time over all visitors, and only while there is memory for one.
+Work is done `for_visitor`, whose share of time it uses up. Within that, each kind of slow work
+waits its turn, and starts only if there is memory for it.
 """
 
 import math
@@ -9,7 +9,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 
 import psutil
@@ -18,11 +18,11 @@ from tokviz import limits
 
 # Each second, a visitor is given back this much of the time that they have used.
 _SHARE_OF_TIME = 0.25
-# Heavy jobs stop first, so that the pages still work.
-_USED_BEFORE_HEAVY, _USED_BEFORE_ANY = 30, 60
+# Slow work stops first, so that the pages still answer.
+_USED_BEFORE_SLOW, _USED_BEFORE_ANY = 30, 60
 _AT_ONCE = 8
-# The largest job, a diff of the two largest vocabularies, takes about this much while it runs.
-_JOB_BYTES = 750 * limits.MEGABYTE
+# For the other visitors' texts, and for the tables that a tokenizer builds on first use.
+RESERVE_BYTES = 150 * limits.MEGABYTE
 
 
 class BusyError(Exception):
@@ -54,27 +54,33 @@ class Share:
 
 
 _share: ContextVar[Share | None] = ContextVar("share", default=None)
-_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
-_heavy_turn = threading.Lock()
 # Frees what can be made again. The module that can do so imports this one, and sets it.
 make_room: Callable[[], None] = lambda: None  # noqa: E731
 
 
-def _free_bytes() -> int:
-    """Of the limit, by this process and those that run chat templates."""
+def is_for_stranger() -> bool:
+    return _share.get() is not None
+
+
+def free_bytes() -> int:
+    """Of the limit, by this process and those that it has started."""
     stated = os.environ.get("TOKVIZ_MEMORY_MB")
     free = int(stated) * limits.MEGABYTE if stated else limits.STRANGERS_MEMORY_BYTES
-    for process in (psutil.Process(), *psutil.Process().children()):
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
         with suppress(psutil.NoSuchProcess):
             free -= process.memory_info().rss
     return free
 
 
-def check_memory(needed: int = _JOB_BYTES // 3) -> None:
-    if limits.serves_strangers and _free_bytes() < needed:
+def out_of_memory() -> BusyError:
+    return BusyError("This server has no memory free for that now. Try again later.")
+
+
+def check_memory(needed: int = RESERVE_BYTES) -> None:
+    if limits.serves_strangers and free_bytes() < needed:
         make_room()
-        if _free_bytes() < needed:
-            raise BusyError("This server has no memory free for that now. Try again later.")
+        if free_bytes() < needed:
+            raise out_of_memory()
 
 
 @contextmanager
@@ -96,30 +102,35 @@ def for_visitor(share: Share) -> Iterator[None]:
 
 
 @contextmanager
-def heavy() -> Iterator[None]:
-    """A job that may take seconds, or hundreds of megabytes. One inside another is part of it."""
-    if (share := _share.get()) is None or _deadline.get() is not None:
+def _turn(lock: "threading.RLock", megabytes: int, surcharge: int = 0) -> Iterator[None]:
+    if (share := _share.get()) is None:
         yield
         return
-    share.check(_USED_BEFORE_HEAVY)
-    if not _heavy_turn.acquire(timeout=limits.STRANGER_QUEUE_SECONDS):
+    share.check(_USED_BEFORE_SLOW)
+    if not lock.acquire(timeout=limits.STRANGER_QUEUE_SECONDS):
         raise BusyError("The server is busy with another visitor's job. Try again in a moment.")
-    token = _deadline.set(time.monotonic() + limits.STRANGER_JOB_SECONDS)
+    started = time.monotonic()
     try:
-        check_memory(_JOB_BYTES)
+        check_memory(RESERVE_BYTES + megabytes * limits.MEGABYTE)
         yield
     finally:
-        _deadline.reset(token)
-        _heavy_turn.release()
+        lock.release()
+        share.add(surcharge * (time.monotonic() - started))
 
 
-def check_progress() -> None:
-    """Stop a heavy job that has outrun its time, or is about to fill the memory."""
-    if (deadline := _deadline.get()) is None:
-        return
-    if time.monotonic() > deadline:
-        raise BusyError(
-            f"This was stopped at the server's limit of {limits.STRANGER_JOB_SECONDS} seconds. "
-            "Try fewer files or tokenizers."
-        )
-    check_memory(_JOB_BYTES // 5)
+_in_this_process, _in_another = threading.RLock(), threading.RLock()
+
+
+def turn_to_load() -> AbstractContextManager[None]:
+    """For one of the server's tokenizers, of which the largest takes 400 MB."""
+    return _turn(_in_this_process, 400)
+
+
+def turn_to_work() -> AbstractContextManager[None]:
+    """For a second or so of work in this process. It slows everyone's keys, so it counts fivefold."""
+    return _turn(_in_this_process, 250, surcharge=4)
+
+
+def turn_for_a_job() -> AbstractContextManager[None]:
+    """For a job in a process of its own, which is stopped if it needs more than is free."""
+    return _turn(_in_another, 400)
