@@ -61,9 +61,9 @@ def _listens(port: int) -> bool:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser | None]:
+def chromium(preferred: Sequence[str] = (), flags: Sequence[str] = ()) -> Iterator[Browser | None]:
     """The Chromium on PATH, or else Playwright's own, or else None."""
     with sync_playwright() as playwright:
-        names = ("chromium", "chromium-browser", playwright.chromium.executable_path)
+        names = (*preferred, "chromium", "chromium-browser", playwright.chromium.executable_path)
         path = next(filter(None, map(shutil.which, names)), None)
-        yield playwright.chromium.launch(executable_path=path) if path else None
+        yield playwright.chromium.launch(executable_path=path, args=flags) if path else None
