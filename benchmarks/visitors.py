@@ -1,67 +1,134 @@
-"""Several visitors typing at once."""
+"""A server for strangers, with 100 visitors typing while one does the heaviest things allowed."""
 
+import asyncio
+import gzip
 import json
+import os
+import random
+import sys
 import time
+from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from http.client import HTTPConnection
-from statistics import quantiles
+from contextlib import suppress
+from itertools import count, cycle
+from statistics import median, quantiles
 
+import psutil
+
+import tokviz
 from benchmarks import harness, texts
-from benchmarks.measuring import Row, within
-from benchmarks.pages import open_browser
-from tokviz.app.server.routes import PATH
+from benchmarks.measuring import Row
+from benchmarks.tab import Tab, new_tab
+from tokviz import limits
 
-# A fast typist: eight keys a second.
-_SECONDS_A_KEY = 0.125
+_SERVE = (sys.executable, "-m", "tokviz", "serve", "--no-browser", "--allow-host=127.0.0.1")
+_VISITORS = 100
+_SECONDS = 60 * float(os.environ.get("TOKVIZ_LOAD_MINUTES") or 10)
+# A fast typist's eight keys a second. In each pause, the page asks for the findings.
+_SECONDS_A_KEY, _KEYS_A_PHRASE, _PAUSE_SECONDS = 0.125, 20, 1
+_TYPED_UNDER = ("gemini-1.5", "o200k_base", "gpt2", "t5")
 
 
-def _type(url: str, keys: int, visitor: tuple[int, str]) -> list[float]:
-    """Send what a page sends. Ten browsers drawing on the server's cores would time themselves."""
-    number, key = visitor
-    text, times = texts.fresh("prose", 10_000), []
-    change: dict[str, object] = {"inserted": text}
-    message = {"key": key, "subject": "tokens", "drafts": ["Text"], "revision": 0}
-    connection = HTTPConnection(url.removeprefix("http://"))
-    due = time.perf_counter() + _SECONDS_A_KEY * (number * 0.37 % 1)
-    for end in range(len(text), len(text) + keys):
-        time.sleep(max(due - time.perf_counter(), 0))
-        start = time.perf_counter()
-        message |= {"changes": {"Text": change}, "indices": [0, 1], "order": None}
-        connection.request("POST", f"{PATH}/view", json.dumps(message))
-        answer = json.load(connection.getresponse())["result"]
-        message["revision"] = answer["revision"]
-        change = {"replacing": [answer["versions"]["Text"], end, end], "inserted": "7"}
-        times.append(1000 * (time.perf_counter() - start))
-        due += _SECONDS_A_KEY
-    return times
+class _Load:
+    def __init__(self, app: harness.App) -> None:
+        self._url, self._server = app.url, psutil.Process(app.pid)
+        self._ends = time.monotonic() + _SECONDS
+        self._prose = texts.fresh("prose", 5_000_000)
+        self.keys: list[float] = []
+        self.visits, self.refused_keys = 0, 0
+        self.heavy: Counter[str] = Counter()
+        # The server's own, and with the processes that it has started, in megabytes.
+        self.memory: list[tuple[float, float]] = []
+
+    def _goes_on(self) -> bool:
+        return time.monotonic() < self._ends
+
+    async def _phrase(self, tab: Tab, phrase: str) -> None:
+        due = time.perf_counter()
+        for character in phrase:
+            await asyncio.sleep(due - time.perf_counter())
+            reply = await tab.press(character)
+            # From when it was due, so a key that waits behind another counts as slow too.
+            self.keys.append(1000 * (time.perf_counter() - due))
+            self.refused_keys += "head" not in reply.get("result", {})
+            due += _SECONDS_A_KEY
+        await asyncio.gather(
+            tab.post("findings", revision=tab.revision), asyncio.sleep(_PAUSE_SECONDS)
+        )
+
+    async def typist(self, seed: int) -> None:
+        """Each stays for about a minute, and then another comes."""
+        chance = random.Random(seed)
+        await asyncio.sleep(chance.uniform(0, 10))
+        while self._goes_on():
+            async with new_tab(self._url, chosen=chance.choice(_TYPED_UNDER)) as tab:
+                await tab.open()
+                at = chance.randrange(len(self._prose) - 20_000)
+                await tab.paste(self._prose[at : at + 10_000])
+                self.visits += 1
+                for start in range(at, at + chance.randint(8, 26) * _KEYS_A_PHRASE, _KEYS_A_PHRASE):
+                    if self._goes_on():
+                        await self._phrase(tab, self._prose[start : start + _KEYS_A_PHRASE])
+
+    async def heavy_visitor(self, tokenizer: bytes) -> None:
+        """Without a pause, and with new files each time, so that no result is kept."""
+        turns = ({"role": role, "content": "Hi"} for role in ("user", "assistant"))
+        row = json.dumps({"messages": list(turns)}) + "\n"
+        compared = [*_TYPED_UNDER, "llama-3", "qwen-3"]
+        async with new_tab(self._url, compared=compared) as tab:
+            await tab.open()
+            for number, page in zip(count(), cycle(["corpus", "check"])):
+                if not self._goes_on():
+                    return
+                if page == "check":
+                    await tab.upload("chosen", {f"{number}.json": tokenizer + b" " * number})
+                else:
+                    rows = row * (limits.FOR_STRANGERS["UNPACKED_UPLOAD_BYTES"] // len(row) - number)
+                    await tab.upload("corpus", {f"{number}.jsonl.gz": gzip.compress(rows.encode())})
+                shown = await tab.open(page)
+                self.heavy["refused" if "Try again" in shown else "done"] += 1
+                await asyncio.sleep(1 if "Try again" in shown else 0)
+
+    async def watch_memory(self) -> None:
+        while self._goes_on():
+            with suppress(psutil.NoSuchProcess):
+                tree = (self._server, *self._server.children(recursive=True))
+                sizes = [process.memory_info().rss for process in tree]
+                self.memory.append((sizes[0] / limits.MEGABYTE, sum(sizes) / limits.MEGABYTE))
+                if sum(sizes) > limits.STRANGERS_MEMORY_BYTES:  # As a container would.
+                    self._server.kill()
+                    raise SystemExit("The server went over its cap on memory.")
+            await asyncio.sleep(0.1)
+
+
+async def _run(app: harness.App) -> _Load:
+    tokenizer = tokviz.load("gpt2").origin.read_file() or b""
+    async with new_tab(app.url, compared=list(_TYPED_UNDER)) as first:
+        await first.open("compare")
+    load = _Load(app)
+    typists = map(load.typist, range(_VISITORS))
+    await asyncio.gather(load.watch_memory(), load.heavy_visitor(tokenizer), *typists)
+    return load
 
 
 def typing() -> Iterator[Row]:
-    with open_browser() as browser, harness.running() as app:
-        keys = []
-        for _ in range(10):
-            page = browser.new_page()
-            with page.expect_request(f"**{PATH}/view") as request:
-                page.goto(app.url)
-            keys.append(json.loads(request.value.post_data or "")["key"])
-        time.sleep(2)
-
-        def type_together(visitors: int, count: int) -> float:
-            with ThreadPoolExecutor(visitors) as pool:
-                times = pool.map(partial(_type, app.url, count), enumerate(keys[:visitors]))
-                return quantiles([ms for own in times for ms in own], n=20)[-1]
-
-        type_together(10, 10)
-        alone, together = type_together(1, 40), type_together(10, 60)
-    yield within(
-        "Ten visitors typing, 10 KB each, the server's 95th percentile",
-        [together],
-        "one visitor",
-        [alone],
-        5,
+    with harness.running([*_SERVE, "--allow-host=tokens.test"], "--port") as app:
+        load = asyncio.run(_run(app))
+    centiles = quantiles(load.keys, n=100)
+    times = (centiles[49], centiles[94], centiles[98], max(load.keys))
+    yield Row(
+        f"{len(load.keys):,} keys in {load.visits:,} visits, {load.refused_keys} refused: the "
+        "median, 95th and 99th percentiles, and slowest",
+        ", ".join(f"{ms:,.0f} ms" for ms in times),
+        "",
+        "",
     )
+    tenth = len(load.memory) // 10
+    levels = (load.memory[at * tenth : (at + 1) * tenth] for at in range(10))
+    own = ", ".join(f"{median(own for own, _ in level):,.0f}" for level in levels)
+    yield Row("The server's memory in each tenth of the run", f"{own} MB", "", "")
+    yield Row("The peak, with its jobs", f"{max(all_ for _, all_ in load.memory):,.0f} MB", "", "")
+    yield Row("Heavy jobs", f"{load.heavy['done']} done, {load.heavy['refused']} refused", "", "")
 
 
 GROUPS = (typing,)

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -113,8 +114,6 @@ class _Process(subprocess.Popen[bytes]):
 def _do_the_job() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     limits.lower_for_strangers()
-    if hasattr(os, "nice"):
-        os.nice(19)
     function, arguments, options, callbacks, tokenizers = pickle.load(sys.stdin.buffer)
     places = {id(tokenizer.engine): place for place, tokenizer in enumerate(tokenizers)}
 
@@ -138,6 +137,10 @@ def _do_the_job() -> None:
         reply("returned", function(*arguments, **options))
     except TokvizError as error:
         reply("raised", TokvizError(error.problem, error.remedy))
+    except Exception as error:
+        # For the server's log, so without its message, which may quote a visitor's text.
+        stack = "".join(traceback.format_tb(error.__traceback__))
+        reply("raised", RuntimeError(f"{type(error).__name__} in a job:\n{stack}"))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """A visitor's corpus under each tokenizer, which Corpus shows and Inspect takes its bars from."""
 
+from typing import Any
+
 import tokviz
 from tokviz.app.state import jobs
 from tokviz.app.state.files import Documents
@@ -36,7 +38,9 @@ def profiles(
     cache = workspace.cache
     known = {t: found for t in tokenizers if (found := cache.peek(_profile, documents, t))}
     if new := [tokenizer for tokenizer in tokenizers if tokenizer not in known]:
-        made = jobs.run_on(documents, tokviz.profile, _source(documents), new, progress=progress)
+        made: Any = jobs.run_on(
+            documents, tokviz.profile, _source(documents), new, progress=progress
+        )
         known |= zip(new, made, strict=True)
     for tokenizer, profile in known.items():
         cache.put(_profile, (documents, tokenizer), profile)

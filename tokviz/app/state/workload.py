@@ -127,7 +127,7 @@ def turn_to_load() -> AbstractContextManager[None]:
 
 
 def turn_to_work() -> AbstractContextManager[None]:
-    """For a second or so of work in this process. It slows everyone's keys, so it counts fivefold."""
+    """For a second of work in this process. It slows everyone's keys, so it counts fivefold."""
     return _turn(_in_this_process, 250, surcharge=4)
 
 

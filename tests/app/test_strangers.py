@@ -1,0 +1,161 @@
+"""What a stranger can have of an app that others can reach, and what they can't."""
+
+import asyncio
+import gzip
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import requests
+
+import tokviz
+from benchmarks import harness
+from benchmarks.tab import new_tab
+from tests.hub_server import Hub
+from tests.sources.test_ollama import Store
+from tests.support import file_of
+from tokviz.app.server import audience
+
+SERVE = [sys.executable, "-m", "tokviz", "serve", "--no-browser"]
+HOSTS = ["--allow-host=127.0.0.1", "--allow-host=tokens.test"]
+
+
+@pytest.fixture(scope="module")
+def hub():
+    with Hub() as started:
+        started.files = {"tokenizer.json": file_of("bert").read_bytes()}
+        yield started
+        started.shutdown()
+
+
+@pytest.fixture(scope="module")
+def machine(hub, tmp_path_factory):
+    """An operator's: with a token, a saved login, a model of Ollama's and one in the folder."""
+    folder = tmp_path_factory.mktemp("operator")
+    store = Store(folder / "ollama")
+    store.link("ollama.com/library/private/1b", store.gguf())
+    (folder / "models").mkdir()
+    (folder / "models/ours.json").write_bytes(tokviz.train("ours " * 9, "bpe", 259).file)
+    (folder / "token").write_text("hf_saved")
+    return {
+        "HF_ENDPOINT": hub.url,
+        "NO_PROXY": "127.0.0.1",
+        "HF_TOKEN": "hf_secret",
+        "HF_TOKEN_PATH": str(folder / "token"),
+        "HF_HUB_CACHE": str(folder / "hub"),
+        "TOKVIZ_CACHE": str(folder / "cache"),
+        "TOKVIZ_MODELS": str(folder / "models"),
+        "OLLAMA_MODELS": str(folder / "ollama"),
+    }
+
+
+@pytest.fixture(scope="module")
+def url(machine):
+    with harness.running([*SERVE, *HOSTS], "--port", environment=machine) as app:
+        yield app.url
+
+
+def visiting(url, act, **choices):
+    async def visit():
+        async with new_tab(url, **{"chosen": "ours.json"} | choices) as tab:
+            await tab.open()
+            return await act(tab)
+
+    # Playwright keeps a loop of its own running on this thread.
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(asyncio.run, visit()).result()
+
+
+def page_of(url, page="", **choices):
+    return visiting(url, lambda tab: tab.open(page), **choices)
+
+
+@pytest.mark.parametrize(
+    ("address", "hosts", "expected"),
+    [
+        ("127.0.0.1", ["localhost", "127.0.0.1", "::1"], False),
+        ("::1", ["LOCALHOST."], False),
+        ("0.0.0.0", ["localhost"], True),
+        (None, ["localhost"], True),
+        ("127.0.0.1", [], True),
+        ("127.0.0.1", ["*"], True),
+        ("localhost", ["localhost", "tokens.test"], True),
+    ],
+)
+def test_who_is_taken_for_a_stranger(address, hosts, expected, monkeypatch):
+    assert audience.is_strangers(address, hosts) == expected
+    monkeypatch.setenv("TOKVIZ_TRUSTED", "1")
+    assert not audience.is_strangers(address, hosts)
+
+
+def test_only_the_catalog_and_the_models_folder_and_never_with_a_token(url, hub, machine):
+    hub.requests.clear()
+    shown = page_of(url, "vocabulary")
+    assert "259 entries" in shown and "private" not in shown
+    for name in ("some/model", "private:1b"):
+        assert "downloads none" in page_of(url, chosen=name)
+    assert hub.requests == []
+
+    assert "30,522 entries" in page_of(url, chosen="bert")
+    shown = page_of(url, chosen="t5")  # The stand-in has another file under that name.
+    assert "available on this server" in shown and machine["TOKVIZ_MODELS"] not in shown
+    assert {token for *_, token in hub.requests} == {None}
+
+
+def test_a_request_cant_name_a_model_of_ollamas(url):
+    async def count(tab):
+        await tab.open("model_input")
+        body = {"model": "private:1b", "messages": [{"role": "user", "content": "Hi"}]}
+        return await tab.paste(json.dumps(body), "request", "Request")
+
+    assert "knows no tokenizer for private:1b" in str(visiting(url, count))
+
+
+@pytest.mark.parametrize("page", ["train", "embeddings"])
+def test_nothing_trains_or_runs_a_model(url, page):
+    shown = page_of(url, page)
+    assert '"subject": "tokens"' in shown and "Embeddings" not in shown and "Train" not in shown
+
+
+def test_trusted_visitors_get_everything(machine, hub):
+    hub.requests.clear()
+    with harness.running([*SERVE, *HOSTS, "--trusted"], "--port", environment=machine) as app:
+        shown = page_of(app.url, chosen="some/model")
+    assert all(words in shown for words in ("30,522 entries", "private:1b", "Train", "Embeddings"))
+    assert {token for *_, token in hub.requests} == {"Bearer hf_secret"}
+
+
+def test_text_and_uploads_past_a_limit(url):
+    async def overdo(tab):
+        assert "limit of 0.2 MB" in (await tab.paste("é" * 100_001))["result"]["problem"]
+        assert "limit of 0.2 MB" in (await tab.paste("a" * 2_100_000))["error"]
+        assert "limit of 2 MB" in (await tab.upload("corpus", {"a": b"a" * 2_000_001}))["error"]
+        many = {f"{number}.txt": b"a" for number in range(201)}
+        assert "keeps 200 of your files" in (await tab.upload("corpus", many))["error"]
+        for number in range(5):
+            assert "result" in await tab.upload("log", {str(number): b"a" * 2_000_000})
+        assert "limit of 10 MB" in (await tab.upload("corpus", {"b": b"a"}))["error"]
+        assert "head" in (await tab.paste("ours"))["result"]
+
+    async def upload_tokenizer(tab):
+        await tab.upload("chosen", {"tokenizer.json": b" " * 5_000_001})
+        return await tab.open()
+
+    visiting(url, overdo)
+    assert "tokenizer.json is over the limit of 5 MB" in visiting(url, upload_tokenizer)
+    assert requests.put(f"{url}/_stcore/upload_file/a/b").text.startswith("Uploads have a route")
+
+
+def test_a_job_gives_its_result_or_its_refusal(url):
+    async def profile(tab):
+        await tab.upload("corpus", {"a.txt": b"ours ours ours"})
+        shown = await tab.open("corpus")
+        assert "What extending would save" not in shown and "More measures" in shown
+        await tab.upload("corpus", {"b.txt.gz": gzip.compress(b"ours " * 1_100_000)})
+        assert "b.txt.gz, unpacked, is over the limit of 5 MB" in await tab.open("corpus")
+
+    visiting(url, profile, compared=["ours.json"])
+    shown = page_of(url, "check")
+    assert shown.index("So far, ours.json has") < shown.index("Passed in part: ours.json")
+    assert "So far" not in page_of(url, "check")
