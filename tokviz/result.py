@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 if TYPE_CHECKING:
     import pandas as pd
 
-Rows = list[dict[str, Any]]
+ResultRows = list[dict[str, Any]]
 
 
 class Result(ABC):
@@ -17,7 +17,7 @@ class Result(ABC):
     notes: Any
 
     @abstractmethod
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """The result as a table."""
 
     def to_frame(self) -> "pd.DataFrame":
@@ -33,7 +33,7 @@ class Result(ABC):
         return Result.draw(self)
 
 
-def rows_of(frame: "pd.DataFrame") -> Rows:
+def rows_of(frame: "pd.DataFrame") -> ResultRows:
     """A frame's rows, with None where a value is missing."""
     columns = [[v if v == v else None for v in frame[name].tolist()] for name in frame.columns]
     return [dict(zip(frame.columns, values, strict=True)) for values in zip(*columns, strict=True)]

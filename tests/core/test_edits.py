@@ -19,7 +19,10 @@ def test_an_edit_gives_the_tokens_of_the_whole(name, parts, add, parse):
     far, before, removed, inserted, after = parts
     head = far + SOME_WORDS + before
     tokens = load(name).tokenize(head + removed + after, add_special=add, parse_special=parse)
-    for edit in (edits.Edit(len(head), len(head + removed), inserted), edits.Edit(0, 1, removed)):
+    for edit in (
+        edits.TextEdit(len(head), len(head + removed), inserted),
+        edits.TextEdit(0, 1, removed),
+    ):
         with mock.patch.object(edits, "SHORT_TEXT", 0):
             found = edits.after_edit(tokens, edit, parse_special=parse)
         whole = load(name).tokenize(edit.of(tokens.text), add_special=add, parse_special=parse)
@@ -35,5 +38,5 @@ def test_an_edit_gives_the_tokens_of_the_whole(name, parts, add, parse):
 @pytest.mark.parametrize("name", NAMES)
 def test_typing_in_a_long_text_takes_the_short_way(name):
     tokens = load(name).tokenize(SOME_WORDS * 200)
-    found = edits.after_edit(tokens, edits.Edit(5000, 5000, "7"), parse_special=False)
+    found = edits.after_edit(tokens, edits.TextEdit(5000, 5000, "7"), parse_special=False)
     assert found.ids.tolist() == load(name).encode(found.text).tolist()

@@ -15,11 +15,13 @@ import pytest
 import tokviz
 from tests.hub_server import Hub
 from tokviz import limits
-from tokviz.sources.catalog import Entry
+from tokviz.sources.catalog import CatalogEntry
 from tokviz.sources.catalog_files import fetch
 
 FILE = tokviz.train("low lower lowest newer wider " * 3, "bpe", 262).file
-IN_REPO = Entry("tiny", "Tiny", hashlib.sha256(FILE).hexdigest(), repo="a/b", revision="c" * 40)
+IN_REPO = CatalogEntry(
+    "tiny", "Tiny", hashlib.sha256(FILE).hexdigest(), repo="a/b", revision="c" * 40
+)
 
 
 @pytest.fixture(autouse=True)

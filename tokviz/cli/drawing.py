@@ -15,19 +15,19 @@ from tokviz.view.labels import harmless
 from tokviz.view.payloads.batch_grid import grid
 from tokviz.view.payloads.lanes import LaneBlocks
 from tokviz.view.payloads.sections import sections_for_text
-from tokviz.view.payloads.shapes import Column, Entries, MergeStep, TokenColumns
+from tokviz.view.payloads.shapes import Column, EntriesById, MergeStep, TokenColumns
 from tokviz.view.payloads.tokens import TokenBlocks
 from tokviz.view.reports.blocks import bar
 from tokviz.wording import counted
 
 # Lines of equal width, which stay together.
-Box = list[Text]
+Lines = list[Text]
 
 _BACKGROUNDS = ("black on color(189)", "black on color(223)")
 _GAP = Text(" ")
 
 
-def _box(lines: Iterable[Text]) -> Box:
+def _box(lines: Iterable[Text]) -> Lines:
     box = list(lines)
     width = max(line.cell_len for line in box)
     for line in box:
@@ -35,7 +35,7 @@ def _box(lines: Iterable[Text]) -> Box:
     return box
 
 
-def _print_wrapped(boxes: Iterable[Box], gutter: Sequence[str] = ()) -> None:
+def _print_wrapped(boxes: Iterable[Lines], gutter: Sequence[str] = ()) -> None:
     screen, margin = output.console(), [_box(map(Text, gutter))] if gutter else []
     row = [*margin]
 
@@ -53,7 +53,7 @@ def _print_wrapped(boxes: Iterable[Box], gutter: Sequence[str] = ()) -> None:
         flush()
 
 
-def _chips(run: TokenColumns, entries: Entries, first: int, stop: int) -> Iterator[Box]:
+def _chips(run: TokenColumns, entries: EntriesById, first: int, stop: int) -> Iterator[Lines]:
     for index in range(first, stop):
         id_, note = run["ids"][index], run["notes"].get(index, {})
         entry = entries[id_]
@@ -66,7 +66,7 @@ def _chips(run: TokenColumns, entries: Entries, first: int, stop: int) -> Iterat
         yield _box(lines)
 
 
-def _flow(run: TokenColumns, entries: Entries, first: int, stop: int) -> None:
+def _flow(run: TokenColumns, entries: EntriesById, first: int, stop: int) -> None:
     """Tokens are told apart by colour, or else by a rule between them."""
     screen = output.console()
     labels = (
@@ -94,7 +94,7 @@ def tokens(found: Tokenization, *, as_flow: bool) -> None:
         print(found.scores.caption)
 
 
-def _column(column: Column, runs: list[TokenColumns], entries: list[Entries]) -> Box:
+def _column(column: Column, runs: list[TokenColumns], entries: list[EntriesById]) -> Lines:
     differs = "difference" in column
     cells = []
     for run, own, (first, stop) in zip(runs, entries, column["cuts"], strict=True):
@@ -108,7 +108,7 @@ def lanes(comparison: Comparison) -> None:
     blocks = LaneBlocks(comparison)
     names = [harmless(lane.tokenizer.name) + " " for lane in comparison.tokenizations]
 
-    def columns() -> Iterator[Box]:
+    def columns() -> Iterator[Lines]:
         for index in range(blocks.block_count()):
             found = blocks.found([index])
             block = found["blocks"][index]

@@ -12,7 +12,7 @@ import click
 from tokviz import errors
 from tokviz.errors import Remedy, TokvizError
 from tokviz.progress import Progress
-from tokviz.result import Result, Rows, rows_of
+from tokviz.result import Result, ResultRows, rows_of
 from tokviz.view.exports import to_csv, to_json
 from tokviz.view.labels import harmless, visible
 from tokviz.view.reports import blocks
@@ -67,7 +67,7 @@ def console() -> "Console":
     )
 
 
-def table(rows: Rows, title: str = "") -> None:
+def table(rows: ResultRows, title: str = "") -> None:
     from rich.table import Table
 
     screen = console()
@@ -98,7 +98,7 @@ def _tokens(block: blocks.Tokens, indent: str) -> None:
         _say(f"{line.label:<{width}}  [{', '.join(ids)}]  {tokens}", indent)
 
 
-def report(found: Iterable[blocks.Block], indent: str = "") -> None:
+def report(found: Iterable[blocks.ReportBlock], indent: str = "") -> None:
     """The terminal's renderer of reports."""
     before = None
     for block in found:
@@ -149,7 +149,7 @@ def result(
     notes(found.notes)
 
 
-def rows(found: Rows, format_: str) -> None:
+def rows(found: ResultRows, format_: str) -> None:
     if format_ == "table":
         table(found)
     elif format_ == "json":

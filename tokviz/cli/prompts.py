@@ -16,7 +16,7 @@ from tokviz.errors import TokvizError
 if TYPE_CHECKING:
     from tokviz.core.tokenizer import Tokenizer
     from tokviz.loading import TokenizerLike
-    from tokviz.readers.logs import Entry
+    from tokviz.readers.logs import LogEntry
     from tokviz.readers.requests.conversation import Request
 
 # A smaller input is counted before a progress bar could be loaded.
@@ -110,7 +110,7 @@ def batch(
     output.result(found, format_, partial(drawing.batch, found))
 
 
-def _request_of(entry: "Entry", *, is_named: bool) -> "Request":
+def _request_of(entry: "LogEntry", *, is_named: bool) -> "Request":
     from tokviz.readers.requests.bodies import read_body
 
     try:

@@ -15,7 +15,7 @@ SHORT_TEXT = 3_000
 _MARGIN, _REACH = 8, 2_000
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     """text[start:end] becomes `inserted`."""
 
     start: int
@@ -26,7 +26,7 @@ class Edit(NamedTuple):
         return "".join([text[: self.start], self.inserted, text[self.end :]])
 
 
-def after_edit(tokens: Tokenization, edit: Edit, *, parse_special: bool) -> Tokenization | None:
+def after_edit(tokens: Tokenization, edit: TextEdit, *, parse_special: bool) -> Tokenization | None:
     """What `tokenize` would give for the edited text, or None where this is no quicker."""
     text, engine = tokens.text, tokens.tokenizer.engine
     if len(text) < SHORT_TEXT or len(edit.inserted) > _REACH or engine.seams is None:

@@ -14,7 +14,7 @@ from tokviz.core.fast.parts import cut_into_parts
 from tokviz.core.fast.spans import IS_WHITESPACE
 from tokviz.core.scores import Scores
 from tokviz.engines.base import Kind
-from tokviz.result import Result, Rows, rows_of
+from tokviz.result import Result, ResultRows, rows_of
 from tokviz.wording import counted
 
 if TYPE_CHECKING:
@@ -153,7 +153,7 @@ class Tokenization(Result):
         is_whole = self.is_from_ids or self.round_trips
         return [] if is_whole else ["Decoding these tokens doesn't give the input back."]
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         return rows_of(self.to_frame())
 
     def to_frame(self) -> "pd.DataFrame":

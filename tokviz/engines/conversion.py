@@ -17,23 +17,23 @@ from tokviz.engines.sentencepiece.engine import SentencePieceEngine
 from tokviz.engines.tiktoken.engine import TiktokenEngine
 from tokviz.errors import TokvizError
 
-Document = dict[str, Any]
+TokenizerJson = dict[str, Any]
 
 _BYTES = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
 
 
-def as_file(document: Document) -> bytes:
+def as_file(document: TokenizerJson) -> bytes:
     return json.dumps(document, ensure_ascii=False).encode()
 
 
-def as_engine(engine: Engine, document: Document) -> HuggingFaceEngine:
+def as_engine(engine: Engine, document: TokenizerJson) -> HuggingFaceEngine:
     """What runs `document`, which is `engine`'s."""
     if isinstance(engine, HuggingFaceEngine):
         return engine
     return HuggingFaceEngine(as_file(document).decode())
 
 
-def as_document(engine: Engine) -> Document:
+def as_document(engine: Engine) -> TokenizerJson:
     """A fresh copy. In BPE, merges are pairs, and each added token is an entry too.
 
     tokenizers numbers any other added token after the last entry, so new entries would move it.
@@ -67,7 +67,7 @@ def as_document(engine: Engine) -> Document:
     return {"version": "1.0"} | document
 
 
-def _make_room(model: Document, tokens: list[Added], size: int) -> None:
+def _make_room(model: TokenizerJson, tokens: list[Added], size: int) -> None:
     """Give each token its ID, and take out the entries that only the inner engine has."""
     names = {token.id: token.content for token in tokens}
     if isinstance(stored := model["vocab"], list):
@@ -87,7 +87,7 @@ def _printable(data: bytes) -> str:
     return data.decode("latin-1").translate(TO_PRINTABLE)
 
 
-def _respellings(tokens: list[Added], ids: Mapping[str, int]) -> list[Document]:
+def _respellings(tokens: list[Added], ids: Mapping[str, int]) -> list[TokenizerJson]:
     """The byte decoder would read an added "ö" as the one byte that it also stands for."""
     alphabet = set(_printable(bytes(range(256))))
     return [
@@ -97,12 +97,12 @@ def _respellings(tokens: list[Added], ids: Mapping[str, int]) -> list[Document]:
     ]
 
 
-def _post_processor(engine: Engine) -> Document | None:
+def _post_processor(engine: Engine) -> TokenizerJson | None:
     if not (engine.prefix or engine.suffix):
         return None
     names = {id_: engine.entries.pieces[id_].decode() for id_ in engine.prefix + engine.suffix}
 
-    def layout(pair: bool) -> list[Document]:
+    def layout(pair: bool) -> list[TokenizerJson]:
         return [
             {"Sequence": {"id": content, "type_id": type_id}}
             if isinstance(content, str)
@@ -132,9 +132,9 @@ def _every_split(ranks: Mapping[str, float], parts: Mapping[str, Any]) -> list[t
     return [(left, right) for _, _, left, right in sorted(found)]
 
 
-def _from_ranks(engine: TiktokenEngine) -> Document:
+def _from_ranks(engine: TiktokenEngine) -> TokenizerJson:
     ids = {_printable(spelling): id_ for spelling, id_ in engine.ranks.items()}
-    splitting: Document = _BYTES | {"use_regex": True}
+    splitting: TokenizerJson = _BYTES | {"use_regex": True}
     if (name := name_of(engine.pattern)) != "r50k_base":
         split = {
             "type": "Split",
@@ -148,7 +148,7 @@ def _from_ranks(engine: TiktokenEngine) -> Document:
     return {"pre_tokenizer": splitting, "decoder": _BYTES | {"use_regex": True}, "model": model}
 
 
-def _replacing(old: str, new: str, how: str = "String") -> Document:
+def _replacing(old: str, new: str, how: str = "String") -> TokenizerJson:
     return {"type": "Replace", "pattern": {how: old}, "content": new}
 
 
@@ -167,7 +167,7 @@ def _user_defined(engine: SentencePieceEngine, marks_only_start: bool) -> list[A
     ]
 
 
-def _scored_bpe(engine: SentencePieceEngine) -> Document:
+def _scored_bpe(engine: SentencePieceEngine) -> TokenizerJson:
     entries = list(zip(engine.pieces, engine.entries.kinds.tolist(), strict=True))
     scored = zip(entries, engine.entries.scores.tolist(), strict=True)
     ranks = {piece: -score for (piece, kind), score in scored if kind <= Kind.CHARACTER}
@@ -181,12 +181,12 @@ def _scored_bpe(engine: SentencePieceEngine) -> Document:
     }
 
 
-def _from_sentencepiece(engine: SentencePieceEngine, marks_only_start: bool) -> Document:
+def _from_sentencepiece(engine: SentencePieceEngine, marks_only_start: bool) -> TokenizerJson:
     spec, trainer = engine.model.normalizer_spec, engine.model.trainer_spec
     if trainer.treat_whitespace_as_suffix:
         raise TokvizError("This SentencePiece model ends words with ▁, as no tokenizer.json can.")
     is_bpe = engine.algorithm == "BPE"
-    steps: list[Document] = []
+    steps: list[TokenizerJson] = []
     if table := spec.precompiled_charsmap:
         steps.append({"type": "Precompiled", "precompiled_charsmap": b64encode(table).decode()})
     if spec.remove_extra_whitespaces:

@@ -21,7 +21,7 @@ FORMATS = (
 )
 
 
-class Format(Enum):
+class FileFormat(Enum):
     SENTENCEPIECE = auto()
     TOKENIZER_JSON = auto()
     TEKKEN = auto()
@@ -76,24 +76,28 @@ def refuse_failed_downloads(name: str, data: bytes) -> None:
         raise TokvizError(f"{name} is a web page, not the tokenizer. Download the raw file.")
 
 
-def format_of(data: bytes) -> Format:
+def format_of(data: bytes) -> FileFormat:
     body = data.removeprefix(codecs.BOM_UTF8)
     start = body[:200].lstrip()
     # A SentencePiece file opens with its first piece: two nested protobuf fields numbered 1.
     if re.match(rb"\n[^\n]\n[\0-\x7f]", body) and b"\x15" in body[:200]:
-        return Format.SENTENCEPIECE
+        return FileFormat.SENTENCEPIECE
     if start.startswith(b"{"):
         # These spare a large file a parse that its engine would only repeat.
         if re.search(rb'"config"\s*:\s*\{', body[:200]) and b'"token_bytes"' in body:
-            return Format.TEKKEN
+            return FileFormat.TEKKEN
         if re.search(rb'"model"\s*:\s*\{', body):
-            return Format.TOKENIZER_JSON
-        return Format.TEKKEN if re.search(rb'"token_bytes"\s*:\s*"', body) else Format.OTHER_JSON
+            return FileFormat.TOKENIZER_JSON
+        return (
+            FileFormat.TEKKEN
+            if re.search(rb'"token_bytes"\s*:\s*"', body)
+            else FileFormat.OTHER_JSON
+        )
     if re.match(rb"[A-Za-z0-9+/]+={0,2} \d+\r?(\n|$)", start):
-        return Format.RANKS
+        return FileFormat.RANKS
     if re.search(rb"^\[UNK\]\r?$", body, re.MULTILINE):
-        return Format.WORDPIECE_LIST
-    return Format.OTHER
+        return FileFormat.WORDPIECE_LIST
+    return FileFormat.OTHER
 
 
 def read_engine(name: str, data: bytes, supplement: Supplement | None = None) -> Engine:
@@ -102,23 +106,23 @@ def read_engine(name: str, data: bytes, supplement: Supplement | None = None) ->
     supplement = supplement or Supplement()
     with reported_as(damaged(name)):
         match format_of(data):
-            case Format.SENTENCEPIECE:
+            case FileFormat.SENTENCEPIECE:
                 from tokviz.engines.sentencepiece.engine import SentencePieceEngine
 
                 return SentencePieceEngine(data)
-            case Format.TOKENIZER_JSON:
+            case FileFormat.TOKENIZER_JSON:
                 from tokviz.engines.huggingface.engine import HuggingFaceEngine
 
                 return HuggingFaceEngine(data.decode("utf-8-sig"))
-            case Format.TEKKEN:
+            case FileFormat.TEKKEN:
                 from tokviz.engines.tiktoken.engine import TiktokenEngine
 
                 return TiktokenEngine.from_tekken(json.loads(data))
-            case Format.OTHER_JSON:
+            case FileFormat.OTHER_JSON:
                 return _read_vocabulary(name, json.loads(data), supplement)
-            case Format.RANKS:
+            case FileFormat.RANKS:
                 return _read_ranks(name, data.removeprefix(codecs.BOM_UTF8), supplement)
-            case Format.WORDPIECE_LIST:
+            case FileFormat.WORDPIECE_LIST:
                 from tokviz.engines.huggingface.loose_files import from_wordpiece_list
 
                 return from_wordpiece_list(data.decode("utf-8-sig"), supplement.config)

@@ -16,7 +16,7 @@ from tokviz.loading.archives import unzipped
 from tokviz.loading.reading import read_entry, read_model
 from tokviz.progress import Progress
 from tokviz.sources import catalog_files, hub, ollama
-from tokviz.sources.catalog import DEFAULT, Entry, entries, unknown_name
+from tokviz.sources.catalog import DEFAULT, CatalogEntry, entries, unknown_name
 from tokviz.sources.folders import (
     choose_file,
     has_usual_name,
@@ -117,7 +117,7 @@ def load_named(
     match resolve(name):
         case Path() as path:
             return _load_path(name, path, pattern)
-        case Entry() as entry:
+        case CatalogEntry() as entry:
             return _for_model(_load_entry(entry, progress), name.strip().lower())
         case Repo() as repo:
             return _load_repo(name, repo, pattern, progress)
@@ -143,7 +143,9 @@ def fetch(name: str, *, progress: Progress | None = None) -> Tokenizer:
         except TokvizError as error:
             raise TokvizError(f"Can't fetch {name}. {error.problem}") from error
     tokenizer = load(name, progress=progress)
-    if isinstance(found, Entry) and isinstance(files := tokenizer.origin.settings.files, RepoFiles):
+    if isinstance(found, CatalogEntry) and isinstance(
+        files := tokenizer.origin.settings.files, RepoFiles
+    ):
         try:
             files = RepoFiles(files.repo)  # The Hub is asked again, even if it has just failed.
             if files.shortfall:
@@ -216,7 +218,7 @@ def _read_once(
     return _once(_Job(key, partial(read_model, name, files, file, origin, pattern)))
 
 
-def _load_entry(entry: Entry, progress: Progress | None) -> Tokenizer:
+def _load_entry(entry: CatalogEntry, progress: Progress | None) -> Tokenizer:
     path = catalog_files.fetch(entry, progress)
     repo = Repo(entry.repo, entry.revision) if entry.repo and not entry.borrowed else None
     # On a closed network, a subfolder of the models folder takes the place of the repository.

@@ -10,12 +10,12 @@ from pathlib import Path
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines import formats
 from tokviz.engines.base import Engine
-from tokviz.engines.formats import Format, Supplement
+from tokviz.engines.formats import FileFormat, Supplement
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading.declared_tokens import is_kimi, with_declared_tokens
 from tokviz.loading.truncated_files import check_length
 from tokviz.sources import tokenizer_classes
-from tokviz.sources.catalog import Entry
+from tokviz.sources.catalog import CatalogEntry
 from tokviz.sources.folders import may_be_tokenizer
 from tokviz.sources.model_files import ModelFiles
 from tokviz.sources.origin import Origin
@@ -23,14 +23,19 @@ from tokviz.sources.settings import CONFIG, Settings
 
 # Classes that change nothing about a file of this format, so its own engine is the authority.
 _PLAIN_CLASSES = {
-    Format.SENTENCEPIECE: ("LlamaTokenizer", "CodeLlamaTokenizer", "GemmaTokenizer", "T5Tokenizer"),
-    Format.WORDPIECE_LIST: ("BertTokenizer", "DistilBertTokenizer"),
+    FileFormat.SENTENCEPIECE: (
+        "LlamaTokenizer",
+        "CodeLlamaTokenizer",
+        "GemmaTokenizer",
+        "T5Tokenizer",
+    ),
+    FileFormat.WORDPIECE_LIST: ("BertTokenizer", "DistilBertTokenizer"),
 }
 _GGUF = b"GGUF"
-_COMPLETE = (Format.TOKENIZER_JSON, Format.TEKKEN, Format.RANKS)
+_COMPLETE = (FileFormat.TOKENIZER_JSON, FileFormat.TEKKEN, FileFormat.RANKS)
 
 
-def read_entry(entry: Entry, origin: Origin) -> Tokenizer:
+def read_entry(entry: CatalogEntry, origin: Origin) -> Tokenizer:
     """A catalog file is complete as it is, so none of its settings is read until asked for."""
     data = origin.read_file() or b""
     engine = formats.read_engine(entry.name, data, _from_catalog(entry, None))
@@ -39,7 +44,7 @@ def read_entry(entry: Entry, origin: Origin) -> Tokenizer:
     return Tokenizer(entry.name, engine, origin)
 
 
-def _from_catalog(entry: Entry, pattern: str | None) -> Supplement:
+def _from_catalog(entry: CatalogEntry, pattern: str | None) -> Supplement:
     return Supplement(
         pattern or entry.pattern or None, None, entry.special_ids(), entry.bos, is_published=True
     )
@@ -112,12 +117,17 @@ def _read_without_file(name: str, settings: Settings) -> Engine:
 
 
 def _read_file(
-    name: str, file: str, data: bytes, settings: Settings, known: Entry | None, pattern: str | None
+    name: str,
+    file: str,
+    data: bytes,
+    settings: Settings,
+    known: CatalogEntry | None,
+    pattern: str | None,
 ) -> tuple[Engine, list[str]]:
     form = formats.format_of(data)
-    if form in (Format.RANKS, Format.WORDPIECE_LIST) and known is None:
-        check_length(file, data, settings, is_ranks=form == Format.RANKS)
-    merges = _merges_for(file, settings.files) if form == Format.OTHER_JSON else None
+    if form in (FileFormat.RANKS, FileFormat.WORDPIECE_LIST) and known is None:
+        check_length(file, data, settings, is_ranks=form == FileFormat.RANKS)
+    merges = _merges_for(file, settings.files) if form == FileFormat.OTHER_JSON else None
     supplement = Supplement(pattern, settings.raw(merges) if merges else None)
     class_name = None if form in _COMPLETE else _class_in_transformers(settings)
     if class_name and class_name not in _PLAIN_CLASSES.get(form, ()):
@@ -125,7 +135,7 @@ def _read_file(
         return _read_by_class(name, class_name, settings), []
     if known:
         supplement = _from_catalog(known, pattern)
-    elif form == Format.RANKS and is_kimi(settings):
+    elif form == FileFormat.RANKS and is_kimi(settings):
         supplement = Supplement(pattern or "kimi")
     elif form not in _COMPLETE:
         assumed = {"do_lower_case": True} if class_name else {}
@@ -135,16 +145,16 @@ def _read_file(
     settings.stored = {"byte_level": engine.byte_level}  # `tokenizer_class` depends on it.
     with reported_as(f"{name}'s settings don't fit {file}."):
         engine, notes = with_declared_tokens(engine, settings)
-    if form != Format.TOKENIZER_JSON and settings.json(CONFIG).get("auto_map"):
+    if form != FileFormat.TOKENIZER_JSON and settings.json(CONFIG).get("auto_map"):
         notes.append("This model has tokenizer code of its own, which tokviz never runs.")
     return engine, notes
 
 
-def _check_whole(file: str, form: Format, data: bytes, merges: bytes | None) -> None:
+def _check_whole(file: str, form: FileFormat, data: bytes, merges: bytes | None) -> None:
     """transformers would take a cut file for a small one, or for another format."""
-    if form == Format.SENTENCEPIECE or file.endswith(".model"):
+    if form == FileFormat.SENTENCEPIECE or file.endswith(".model"):
         formats.read_engine(file, data)
-    if form == Format.OTHER_JSON:
+    if form == FileFormat.OTHER_JSON:
         from tokviz.engines.huggingface.loose_files import checked_merges
 
         with reported_as(formats.damaged(file)):

@@ -16,7 +16,7 @@ from tokviz.readers.requests.records import (
 from tokviz.readers.requests.row_turns import holds_messages, role_of
 from tokviz.readers.requests.rows import Shape, shape_of_row, shapes_among
 from tokviz.readers.requests.traces import reader_of
-from tokviz.readers.tables.table import Table, place_of
+from tokviz.readers.tables.table import DataTable, place_of
 
 _JUDGED_ROWS = 50
 
@@ -54,7 +54,7 @@ class Conversations(NamedTuple):
                 notes.count("Rows that are no conversation, left out", self.place(row))
 
 
-def shapes_of(table: Table) -> Iterator[Shape]:
+def shapes_of(table: DataTable) -> Iterator[Shape]:
     """The ways to read a table as conversations, likeliest first."""
 
     def values(key: str) -> Iterator[Any]:
@@ -67,7 +67,7 @@ def shapes_of(table: Table) -> Iterator[Shape]:
     )
 
 
-def shape_named(table: Table, columns: Sequence[str]) -> Shape | None:
+def shape_named(table: DataTable, columns: Sequence[str]) -> Shape | None:
     return next((shape for shape in shapes_of(table) if {*shape.columns} == {*columns}), None)
 
 
@@ -107,7 +107,7 @@ def _is_request(row: Json) -> bool:
     return is_record(row) or (_awaits_a_reply(row) and not _is_example(row))
 
 
-def is_log(table: Table) -> bool:
+def is_log(table: DataTable) -> bool:
     """Most of its rows are a log's records, or bodies that name a model and await its reply."""
     rows = table.sample[:_JUDGED_ROWS]
     return 2 * sum(map(_is_request, rows)) > len(rows)
@@ -117,7 +117,7 @@ def _is_example(row: Json) -> bool:
     return bool((shape := shape_of_row(row)) and shape.endings)
 
 
-def logged_requests(table: Table, notes: Notes) -> Iterator[Conversations]:
+def logged_requests(table: DataTable, notes: Notes) -> Iterator[Conversations]:
     notes.add("Reading a log of requests, each with the header of its reply.")
     for batch in table.read(table.keys):
         rows = []

@@ -15,7 +15,7 @@ from tokviz.readers.requests.bodies import to_show
 from tokviz.readers.storage import Advance, StoredFile, stored_at
 from tokviz.readers.tables.columnar import is_frame, tables_in_memory
 from tokviz.readers.tables.formats import FileOptions, open_content
-from tokviz.readers.tables.table import Table, place_of, quoted_names
+from tokviz.readers.tables.table import DataTable, place_of, quoted_names
 from tokviz.readers.text_columns import Texts, choose_columns, read_columns
 from tokviz.readers.text_files import NotTextError, join_within
 
@@ -145,7 +145,7 @@ class Corpus:
 
     def contents(
         self, progress: Progress | None = None
-    ) -> Iterator[tuple[StoredFile, list[Table] | Iterator[str]]]:
+    ) -> Iterator[tuple[StoredFile, list[DataTable] | Iterator[str]]]:
         """Each file's tables, or else its text. This starts the notes afresh."""
         self.report = Notes(self.report.skip_bad_rows)
         for file, advance in self.each_file(progress):
@@ -160,7 +160,7 @@ class Corpus:
 
     def open(
         self, file: StoredFile, notes: Notes, advance: Advance | None = None
-    ) -> list[Table] | Iterator[str]:
+    ) -> list[DataTable] | Iterator[str]:
         return open_content(file, self.reading_of(file), notes, advance)
 
     def _placed(self, progress: Progress | None) -> Iterator[tuple[str, Document]]:
@@ -214,7 +214,7 @@ class Corpus:
         return shards
 
     def _read_table(
-        self, table: Table, file_name: str, *, optional: bool = False
+        self, table: DataTable, file_name: str, *, optional: bool = False
     ) -> Iterator[Texts | Conversations]:
         if not table.sample:
             return

@@ -21,11 +21,11 @@ from tokviz.readers.storage import Advance, StoredFile
 from tokviz.readers.tables.columnar import tables_in_memory
 from tokviz.readers.tables.formats import TABLES, FileOptions, open_content
 from tokviz.readers.tables.json_records import json_lines_table, peek_at_lines
-from tokviz.readers.tables.table import Table, place_of
+from tokviz.readers.tables.table import DataTable, place_of
 from tokviz.readers.text_files import NotTextError, join_within
 
 
-class Entry(NamedTuple):
+class LogEntry(NamedTuple):
     place: str
     # Its body is an API's own.
     record: Record | TokvizError
@@ -33,13 +33,13 @@ class Entry(NamedTuple):
     is_alone: bool = False
 
 
-def _entries(place: str, value: Any) -> Iterator[Entry]:
+def _entries(place: str, value: Any) -> Iterator[LogEntry]:
     records = list(map(read_record, items_in(value)))
     for number, record in enumerate(records, 1):
-        yield Entry(f"{place}, record {number:,}" if len(records) > 1 else place, record)
+        yield LogEntry(f"{place}, record {number:,}" if len(records) > 1 else place, record)
 
 
-def _of_tables(tables: list[Table]) -> Iterator[Entry]:
+def _of_tables(tables: list[DataTable]) -> Iterator[LogEntry]:
     for table in tables:
         for batch in table.read(table.keys) if table.sample else ():
             for number, row in zip(batch.numbers, batch.records(), strict=True):
@@ -48,7 +48,7 @@ def _of_tables(tables: list[Table]) -> Iterator[Entry]:
 
 def _of_file(
     file: StoredFile, reading: FileOptions, notes: Notes, advance: Advance
-) -> Iterator[Entry]:
+) -> Iterator[LogEntry]:
     if file.suffix in TABLES:
         content = open_content(file, reading, notes, advance)
         yield from _of_tables(content if isinstance(content, list) else [])
@@ -67,13 +67,13 @@ def _of_file(
     try:
         value = value_of(source)
     except TokvizError as error:
-        yield Entry(file.name, error)
+        yield LogEntry(file.name, error)
     else:
         is_one_message = isinstance(value, dict) and "role" in value
         yield from _entries(file.name, as_body(value) if is_one_message else value)
 
 
-def _of_chats(entries: Iterator[Entry], notes: Notes) -> Iterator[Entry]:
+def _of_chats(entries: Iterator[LogEntry], notes: Notes) -> Iterator[LogEntry]:
     for entry in entries:
         if isinstance(entry.record, OtherTrafficError):
             notes.count(OTHER_TRAFFIC, entry.place)
@@ -81,7 +81,9 @@ def _of_chats(entries: Iterator[Entry], notes: Notes) -> Iterator[Entry]:
             yield entry
 
 
-def entries_of(corpus: Corpus, notes: Notes, progress: Progress | None = None) -> Iterator[Entry]:
+def entries_of(
+    corpus: Corpus, notes: Notes, progress: Progress | None = None
+) -> Iterator[LogEntry]:
     """Every record but other traffic, which `notes` counts, as it does lines that aren't JSON."""
     if corpus.rows is not None:
         yield from _of_chats(_of_tables(tables_in_memory(corpus.rows)), notes)

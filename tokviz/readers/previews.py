@@ -10,15 +10,15 @@ from tokviz.readers.notes import Notes
 from tokviz.readers.storage import StoredFile
 from tokviz.readers.tables.formats import WORKBOOKS, FileOptions, open_content
 from tokviz.readers.tables.headers import DoubtfulHeaderError
-from tokviz.readers.tables.table import Table
+from tokviz.readers.tables.table import DataTable
 from tokviz.readers.tables.workbooks import worksheets
 from tokviz.readers.text_columns import mended, sample_of, usual_columns
 from tokviz.readers.translations import json_strings, open_translations, usual_language_columns
 
 _ROWS, _CHARACTERS, _COLUMNS = 3, 200, 40
 
-UsualColumns = Callable[[Table], list[str]]
-Opener = Callable[[StoredFile, FileOptions, Notes], list[Table] | Iterator[str]]
+UsualColumns = Callable[[DataTable], list[str]]
+Opener = Callable[[StoredFile, FileOptions, Notes], list[DataTable] | Iterator[str]]
 
 
 class Preview(NamedTuple):

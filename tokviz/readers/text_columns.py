@@ -15,7 +15,7 @@ from tokviz.readers.chat_tables import (
 )
 from tokviz.readers.notes import Notes
 from tokviz.readers.requests.rows import Shape
-from tokviz.readers.tables.table import ABSENT, Route, RowBatch, Table, quoted_names, text_at
+from tokviz.readers.tables.table import ABSENT, DataTable, Route, RowBatch, quoted_names, text_at
 from tokviz.readers.text_files import NotTextError
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -32,7 +32,7 @@ class Texts(NamedTuple):
     texts: list[str]
 
 
-def usual_columns(table: Table) -> list[str]:
+def usual_columns(table: DataTable) -> list[str]:
     """The columns that are read unless others are named. Empty if that would be a guess."""
     text = table.text_key
     if text in (*table.text_columns, *table.not_text):
@@ -44,7 +44,9 @@ def usual_columns(table: Table) -> list[str]:
     return table.text_columns if len(table.text_columns) == 1 else []
 
 
-def choose_columns(table: Table, named: Sequence[str], notes: Notes, *, alone: bool) -> list[str]:
+def choose_columns(
+    table: DataTable, named: Sequence[str], notes: Notes, *, alone: bool
+) -> list[str]:
     """A table that is `alone` must have every named column. Among others, it needs only one."""
     present = [column for column in named if table.route(column)]
     if present and (len(present) == len(named) or not alone):
@@ -74,12 +76,12 @@ def choose_columns(table: Table, named: Sequence[str], notes: Notes, *, alone: b
     return usual
 
 
-def sample_of(table: Table, column: str, rows: int) -> list[str]:
+def sample_of(table: DataTable, column: str, rows: int) -> list[str]:
     found = (text_at(row, table.route(column) or ()) for row in table.sample[:rows])
     return [text if isinstance(text, str) else "" for text in found]
 
 
-def _longest(table: Table) -> str:
+def _longest(table: DataTable) -> str:
     return max(table.text_columns, key=lambda column: len("".join(sample_of(table, column, 50))))
 
 
@@ -109,7 +111,7 @@ def cells_of(batch: RowBatch, route: Route) -> list[Any]:
     return [text_at(value, route[1:]) for value in values]
 
 
-def _texts(table: Table, batch: RowBatch, routes: dict[str, Route], notes: Notes) -> Texts:
+def _texts(table: DataTable, batch: RowBatch, routes: dict[str, Route], notes: Notes) -> Texts:
     columns = [cells_of(batch, route) for route in routes.values()]
     numbers, texts = batch.numbers, columns[0]
     if len(columns) > 1 or set(map(type, texts)) != {str}:
@@ -134,7 +136,7 @@ def _texts(table: Table, batch: RowBatch, routes: dict[str, Route], notes: Notes
 
 
 def _conversations(
-    table: Table, batch: RowBatch, shape: Shape, notes: Notes, *, fixed: bool
+    table: DataTable, batch: RowBatch, shape: Shape, notes: Notes, *, fixed: bool
 ) -> Conversations:
     found: list[Conversation] = []
     records = batch.records()
@@ -148,7 +150,9 @@ def _conversations(
     return Conversations(table.name, table.unit, found)
 
 
-def read_columns(table: Table, columns: list[str], notes: Notes) -> Iterator[Texts | Conversations]:
+def read_columns(
+    table: DataTable, columns: list[str], notes: Notes
+) -> Iterator[Texts | Conversations]:
     """Columns that make up conversations are read as those. Others are joined, a line each."""
     if shape := shape_named(table, columns):
         notes.add(f"Reading {shape.title}, from {quoted_names(shape.columns)}.")

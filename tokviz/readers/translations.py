@@ -15,7 +15,7 @@ from tokviz.readers.storage import StoredFile
 from tokviz.readers.tables.formats import FileOptions, open_content
 from tokviz.readers.tables.headers import DoubtfulHeaderError
 from tokviz.readers.tables.json_records import json_document, peek_at_lines
-from tokviz.readers.tables.table import Table, quoted_names
+from tokviz.readers.tables.table import DataTable, quoted_names
 from tokviz.readers.text_columns import cells_of, mended, usual_columns
 from tokviz.readers.text_files import NotTextError, join_within
 
@@ -43,7 +43,7 @@ class Translations(dict[str, str]):
 
 def open_translations(
     file: StoredFile, reading: FileOptions, notes: Notes
-) -> list[Table] | Iterator[str]:
+) -> list[DataTable] | Iterator[str]:
     """A row of languages' names is a header beyond doubt, also under a title."""
     try:
         return open_content(file, reading, notes)
@@ -63,7 +63,7 @@ def _strings_in(value: Any, key: tuple[Any, ...] = ()) -> Iterator[tuple[Any, st
                 yield from _strings_in(inner, (*key, name))
 
 
-def _table_strings(table: Table, columns: list[str]) -> dict[str, Strings]:
+def _table_strings(table: DataTable, columns: list[str]) -> dict[str, Strings]:
     routes = {column: table.route(column) or (column,) for column in columns}
     found: dict[str, Strings] = {column: {} for column in columns}
     size = 0
@@ -79,7 +79,7 @@ def _table_strings(table: Table, columns: list[str]) -> dict[str, Strings]:
     return found
 
 
-def _only_column(table: Table, named: Sequence[str]) -> str | None:
+def _only_column(table: DataTable, named: Sequence[str]) -> str | None:
     """The column to read, if the table is all in one language."""
     if len(named) < 2 and sum(map(is_language, language_columns(table.text_columns))) < 2:
         columns = list(named) or usual_columns(table)
@@ -88,7 +88,7 @@ def _only_column(table: Table, named: Sequence[str]) -> str | None:
     return None
 
 
-def usual_language_columns(table: Table, *, alone: bool) -> list[str]:
+def usual_language_columns(table: DataTable, *, alone: bool) -> list[str]:
     """Those that are read unless others are named."""
     return (
         [only]
@@ -98,7 +98,7 @@ def usual_language_columns(table: Table, *, alone: bool) -> list[str]:
 
 
 def _from_table(
-    table: Table, own_name: str | None, named: Sequence[str], notes: Notes
+    table: DataTable, own_name: str | None, named: Sequence[str], notes: Notes
 ) -> dict[str, Strings]:
     if own_name and (only := _only_column(table, named)):
         return {own_name: _table_strings(table, [only])[only]}

@@ -20,7 +20,7 @@ _GATEWAY_OWNERS = (
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogEntry:
     """One built-in tokenizer. catalog.toml describes the fields."""
 
     name: str
@@ -73,13 +73,15 @@ def _catalog() -> dict[str, Any]:
 
 
 @cache
-def entries() -> dict[str, Entry]:
-    return {name: Entry(name, **fields) for name, fields in _catalog()["tokenizers"].items()}
+def entries() -> dict[str, CatalogEntry]:
+    return {name: CatalogEntry(name, **fields) for name, fields in _catalog()["tokenizers"].items()}
 
 
 @cache
-def _with_unlisted() -> dict[str, Entry]:
-    unlisted = {name: Entry(name, **fields) for name, fields in _catalog()["unlisted"].items()}
+def _with_unlisted() -> dict[str, CatalogEntry]:
+    unlisted = {
+        name: CatalogEntry(name, **fields) for name, fields in _catalog()["unlisted"].items()
+    }
     return entries() | unlisted
 
 
@@ -91,7 +93,7 @@ def model_names() -> list[str]:
     return list(dict.fromkeys([*MODEL_TO_ENCODING, *own]))
 
 
-def find_entry(name: str) -> Entry | None:
+def find_entry(name: str) -> CatalogEntry | None:
     """The entry with this catalog name or model name."""
     name = name.strip().lower()
     if name in _with_unlisted():
@@ -115,7 +117,7 @@ def bare_name(model: str) -> str:
     return name.split(":")[1] if name.startswith("ft:") else name
 
 
-def find_request_entry(model: str) -> Entry | None:
+def find_request_entry(model: str) -> CatalogEntry | None:
     """`find_entry` for a request's model, which may also be a Hub ID or have a gateway's prefix."""
     for entry in entries().values():
         if entry.repo and not entry.borrowed and entry.repo.lower() == model.lower():

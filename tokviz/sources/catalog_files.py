@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from tokviz.errors import TokvizError, reported_as
 from tokviz.progress import Progress
 from tokviz.sources import hub_cache, hub_client, ollama
-from tokviz.sources.catalog import Entry, entries
+from tokviz.sources.catalog import CatalogEntry, entries
 from tokviz.sources.download import atomic_file, receive
 from tokviz.sources.folders import cache_folder, local_names, model_files, models_folder
 
@@ -28,11 +28,11 @@ def _sha256_of(path: Path, size: int, modified: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _cached_path(entry: Entry) -> Path:
+def _cached_path(entry: CatalogEntry) -> Path:
     return cache_folder() / entry.sha256 / Path(entry.file).name
 
 
-def _candidates(entry: Entry) -> Iterator[Path]:
+def _candidates(entry: CatalogEntry) -> Iterator[Path]:
     if entry.package:
         from importlib import metadata
 
@@ -54,7 +54,7 @@ def _in_tiktokens_cache(url: str) -> Path:
     return Path(os.environ.get("TIKTOKEN_CACHE_DIR", default), key)
 
 
-def local_file(entry: Entry) -> Path | None:
+def local_file(entry: CatalogEntry) -> Path | None:
     """The entry's file, if this machine has an intact copy."""
     for path in _candidates(entry):
         if (
@@ -66,7 +66,7 @@ def local_file(entry: Entry) -> Path | None:
     return None
 
 
-def fetch(entry: Entry, progress: Progress | None = None) -> Path:
+def fetch(entry: CatalogEntry, progress: Progress | None = None) -> Path:
     """The entry's file, downloaded if need be."""
     if found := local_file(entry):
         return found
@@ -92,7 +92,7 @@ def fetch(entry: Entry, progress: Progress | None = None) -> Path:
         ) from error
 
 
-def _download(entry: Entry, progress: Progress | None) -> Path:
+def _download(entry: CatalogEntry, progress: Progress | None) -> Path:
     data = bytearray()
     with reported_as(f"Can't download {entry.url}."):
         receive(entry.url, data.extend, progress=progress)

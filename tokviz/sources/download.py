@@ -15,7 +15,7 @@ from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.progress import Progress
 
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 RETRIED_STATUSES = (429, 500, 502, 503, 504)
 _CACHE_ADVICE = "Free some space, or set TOKVIZ_CACHE to a folder that you can write to."
@@ -90,10 +90,10 @@ def _in_plain_words(error: BaseException, host: str) -> BaseException:
 
 def over_network(
     url: str,
-    work: Callable[[Progress], Result],
+    work: Callable[[Progress], Value],
     progress: Progress | None = None,
     size: int = 0,
-) -> Result:
+) -> Value:
     """Run `work`, which talks to `url`'s host, and give up on it at the time limit.
 
     It runs on a thread, because huggingface_hub's retries have no limit in time. `progress` is

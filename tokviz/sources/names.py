@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tokviz.sources import ollama
-from tokviz.sources.catalog import Entry, entries, find_entry, find_request_entry
+from tokviz.sources.catalog import CatalogEntry, entries, find_entry, find_request_entry
 from tokviz.sources.folders import local_names, models_folder
 from tokviz.sources.hub import Repo
 
 
 def resolve(
-    name: str, in_catalog: Callable[[str], Entry | None] = find_entry
-) -> Path | Entry | ollama.Model | Repo | None:
+    name: str, in_catalog: Callable[[str], CatalogEntry | None] = find_entry
+) -> Path | CatalogEntry | ollama.Model | Repo | None:
     """In the models folder, the catalog, Ollama's store or the Hub."""
     if name not in entries() and name in local_names():
         return models_folder() / name
@@ -25,7 +25,7 @@ def tokenizer_for(model: str) -> str | None:
     match resolve(model, find_request_entry) if model else None:
         case Path():
             return model
-        case Entry(name=name) | ollama.Model(name=name):
+        case CatalogEntry(name=name) | ollama.Model(name=name):
             return name
     # Publishers write a hyphen where Ollama has its tag: gpt-oss:20b is OpenAI's gpt-oss-20b.
     name, _, tag = model.partition(":")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tokviz.sources.catalog import Entry, entries
+from tokviz.sources.catalog import CatalogEntry, entries
 from tokviz.sources.hub import Repo
 from tokviz.sources.settings import Settings
 
@@ -12,7 +12,7 @@ from tokviz.sources.settings import Settings
 class Origin:
     source: str
     sha256: str = ""
-    entry: Entry | None = None
+    entry: CatalogEntry | None = None
     # Where the model's weights may be.
     repo: Repo | None = None
     folder: Path | None = None
@@ -25,7 +25,7 @@ class Origin:
     model: str = ""
 
     @property
-    def known_entry(self) -> Entry | None:
+    def known_entry(self) -> CatalogEntry | None:
         """The catalog's entry for this file, even if it was loaded by path or uploaded."""
         return self.entry or next((e for e in entries().values() if e.sha256 == self.sha256), None)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import altair as alt
 
-from tokviz.result import Rows
+from tokviz.result import ResultRows
 from tokviz.view.labels import harmless, visible
 
 # Both read on a light page and on a dark one.
@@ -12,11 +12,11 @@ BLUE, GREY = "#5c70e8", "#757c8f"
 _HEAT = ["rgba(92, 112, 232, 0.07)", "rgba(76, 96, 224, 0.6)", "rgb(52, 70, 208)"]
 
 
-def _chart(rows: Rows, height: Any = 220) -> alt.Chart:
+def _chart(rows: ResultRows, height: Any = 220) -> alt.Chart:
     return alt.Chart(alt.InlineData(values=rows), height=height)
 
 
-def histogram(rows: Rows, measure: str, counted: str, *, log: bool = False) -> alt.Chart:
+def histogram(rows: ResultRows, measure: str, counted: str, *, log: bool = False) -> alt.Chart:
     """Rows have `from`, `to` and `count`. A log scale keeps a thin tail visible."""
     scale = alt.Scale(type="symlog" if log else "linear")
     ticks = alt.Axis(values=[10**power for power in range(7)]) if log else alt.Axis()
@@ -32,7 +32,7 @@ def histogram(rows: Rows, measure: str, counted: str, *, log: bool = False) -> a
     )
 
 
-def columns(rows: Rows, measure: str, counted: str) -> alt.Chart:
+def columns(rows: ResultRows, measure: str, counted: str) -> alt.Chart:
     """Rows have `name` and `count`."""
     return (
         _chart(rows)
@@ -45,7 +45,7 @@ def columns(rows: Rows, measure: str, counted: str) -> alt.Chart:
     )
 
 
-def bars(rows: Rows, counted: str) -> Any:
+def bars(rows: ResultRows, counted: str) -> Any:
     """Rows have `name` and `count`. The longest bar comes first."""
     base = _chart(rows, alt.Step(20)).encode(
         x=alt.X("count:Q", title=counted),
@@ -62,7 +62,7 @@ def bars(rows: Rows, counted: str) -> Any:
     return base.mark_bar(color=BLUE) + figures
 
 
-def length_curves(rows: Rows, context: int | None) -> Any:
+def length_curves(rows: ResultRows, context: int | None) -> Any:
     """Rows have `tokenizer`, `length` and `share`. Lines differ in dashes as well as colour."""
     legend = alt.Legend(orient="bottom", columns=3, title=None, symbolType="stroke", symbolSize=500)
     lengths = sorted(row["length"] for row in rows)
@@ -87,7 +87,7 @@ def length_curves(rows: Rows, context: int | None) -> Any:
     return curves + _chart([{"length": context}], 300).mark_rule(color=GREY).encode(x="length:Q")
 
 
-def savings_curve(rows: Rows, chosen: int) -> Any:
+def savings_curve(rows: ResultRows, chosen: int) -> Any:
     """Rows have `added`, `tokens` and `saved`. A line marks the `chosen` size."""
     across = alt.X("added:Q", title="Entries added", axis=alt.Axis(tickCount=6, tickMinStep=1))
     curve = (
@@ -104,11 +104,11 @@ def savings_curve(rows: Rows, chosen: int) -> Any:
     )
 
 
-def _readable(rows: Rows) -> Rows:
+def _readable(rows: ResultRows) -> ResultRows:
     return [row | {"text": visible(row["text"])} for row in rows]
 
 
-def rank_scatter(rows: Rows) -> Any:
+def rank_scatter(rows: ResultRows) -> Any:
     """Rows have `text`, `count`, `score_rank` and `observed_rank`. The line is where they agree."""
     log, ticks = alt.Scale(type="log"), alt.Axis(values=[10**power for power in range(7)])
     ranks = {
@@ -126,10 +126,10 @@ def rank_scatter(rows: Rows) -> Any:
     return points + _chart(diagonal, 340).mark_line(color=GREY, strokeDash=[4, 4]).encode(**ranks)
 
 
-def _with_label_places(rows: Rows, line: float) -> Rows:
+def _with_label_places(rows: ResultRows, line: float) -> ResultRows:
     """Move labels down, a `line` of the map's height at a time, until none covers another."""
     width, height = (max(r[axis] for r in rows) - min(r[axis] for r in rows) or 1 for axis in "xy")
-    placed: Rows = []
+    placed: ResultRows = []
     for row in sorted(rows, key=lambda row: -row["y"]):
         near = [other["label_y"] for other in placed if abs(other["x"] - row["x"]) < width / 6]
         label_y = row["y"]
@@ -140,7 +140,7 @@ def _with_label_places(rows: Rows, line: float) -> Rows:
     return placed
 
 
-def token_map(rows: Rows) -> Any:
+def token_map(rows: ResultRows) -> Any:
     """Rows have `text`, `x`, `y` and `in_text`."""
     base = _chart(_with_label_places(_readable(rows), 0.05), 460)
 
@@ -165,7 +165,7 @@ def token_map(rows: Rows) -> Any:
 
 
 def heat_map(
-    cells: Rows, rows: list[str], columns: list[str], scale: alt.Scale, dark_above: float
+    cells: ResultRows, rows: list[str], columns: list[str], scale: alt.Scale, dark_above: float
 ) -> Any:
     """Cells have `row`, `column`, `value`, `label` and `detail`. One with no value is grey."""
     axis = alt.Axis(
@@ -200,7 +200,7 @@ def heat_map(
     )
 
 
-def premium_map(rows: Rows, order: list[str]) -> Any:
+def premium_map(rows: ResultRows, order: list[str]) -> Any:
     cells = [
         {
             "row": row["language"],

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any
 
-from tokviz.result import Rows
+from tokviz.result import ResultRows
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 # JSON allows these unescaped, but a terminal would act on them or a reader split lines at them.
@@ -24,7 +24,7 @@ def _cell(value: Any) -> Any:
     return "'" + value if isinstance(value, str) and _FORMULA.match(value) else value
 
 
-def to_csv(rows: Rows) -> str:
+def to_csv(rows: ResultRows) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
     output = io.StringIO()
     writer = csv.writer(output)

@@ -14,7 +14,7 @@ import tokviz
 from tests.analysis.adapting.support import CUT, declaration, findings, german, small
 from tests.support import cut_everywhere, load, shared, texts
 from tokviz.analysis.adapting import merging
-from tokviz.analysis.adapting.words import Words
+from tokviz.analysis.adapting.words import TokenizedWords
 from tokviz.analysis.vocabulary.reachability import unreachable
 
 SOURCES = ["smollm2", "mistral-v3", "p50k_base", "deepseek-coder.gguf"]
@@ -41,7 +41,7 @@ def test_each_step_joins_a_commonest_pair_and_counts_what_it_saves(counted):
     words, counts = [list(word) for word, _ in counted], np.array([n for _, n in counted])
     ids = np.array(["abc".index(letter) for word in words for letter in word])
     # Each word is held out once, on top of its count.
-    table = Words(ids, np.array([*map(len, words)]), counts + 1, np.ones_like(counts))
+    table = TokenizedWords(ids, np.array([*map(len, words)]), counts + 1, np.ones_like(counts))
     names = list("abc")
     for step in merging.learn(table, "abc", {}, str.__add__, holds_out=True):
         pairs, before = Counter(), sum(map(len, words))

@@ -9,7 +9,7 @@ from tokviz.analysis.training import saving
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.loading import load_files
-from tokviz.result import Rows
+from tokviz.result import ResultRows
 from tokviz.sources.model_files import TEMPLATE_FOLDER
 from tokviz.sources.settings import TEMPLATE
 
@@ -50,7 +50,7 @@ class Adapted:
     source: Tokenizer
     files: dict[str, bytes]
     # For each built-in sample, its tokens before and after, and the share that changed.
-    other_text: Rows
+    other_text: ResultRows
     notes: list[str]
 
     def folder_files(self) -> dict[str, bytes]:

@@ -10,8 +10,8 @@ import numpy as np
 from tokviz.analysis.adapting import other_text
 from tokviz.analysis.adapting.adapted import Adapted, loaded
 from tokviz.analysis.adapting.learner import Learner, check_extendable
-from tokviz.analysis.adapting.merging import Step
-from tokviz.analysis.adapting.reading import Reading, Texts
+from tokviz.analysis.adapting.merging import Addition
+from tokviz.analysis.adapting.reading import TextReading, TextsLike
 from tokviz.analysis.adapting.savings import USUAL_ENTRIES, Savings, measure
 from tokviz.analysis.adapting.settings_files import left_behind, settings_files
 from tokviz.analysis.training.saving import OLD_IDS, PIPELINE
@@ -20,7 +20,7 @@ from tokviz.engines.conversion import as_file
 from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
 from tokviz.progress import Progress
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import counted
 
 
@@ -42,7 +42,7 @@ class Extended(Adapted, Result):
             amount = f"only {added:,} of {self.asked:,} entries"
         return f"Added {amount} to {self.source.name}. {self.savings.verdict}"
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """The held-out text's tokens at several sizes."""
         return self.savings.rows()
 
@@ -55,7 +55,7 @@ class Extended(Adapted, Result):
         }
 
 
-def _shortfall(steps: list[Step], add: int) -> Iterator[str]:
+def _shortfall(steps: list[Addition], add: int) -> Iterator[str]:
     if len(steps) < add:
         yield f"This text has too little variety to fill {add:,} entries. Give more text."
     if rare := sum(step.uses == 1 for step in steps):
@@ -66,7 +66,7 @@ def _shortfall(steps: list[Step], add: int) -> Iterator[str]:
 
 
 def extend(
-    texts: Texts,
+    texts: TextsLike,
     tokenizer: TokenizerLike,
     add: int = USUAL_ENTRIES,
     *,
@@ -81,7 +81,7 @@ def extend(
     """
     source = load(tokenizer)
     check_extendable(source, add)
-    reading = Reading(texts, progress)
+    reading = TextReading(texts, progress)
     learner = Learner(source, reading)
     settings, barred = settings_files(source, learner.document), set[str]()
     while True:

@@ -9,13 +9,13 @@ import regex
 
 from tokviz import limits
 from tokviz.analysis.adapting import merging
-from tokviz.analysis.adapting.merging import Step
-from tokviz.analysis.adapting.reading import Reading
+from tokviz.analysis.adapting.merging import Addition
+from tokviz.analysis.adapting.reading import TextReading
 from tokviz.analysis.adapting.words import Stretches
 from tokviz.columns import Ints
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import SPACE_MARK, Kind
-from tokviz.engines.conversion import Document, as_document, as_engine, as_file
+from tokviz.engines.conversion import TokenizerJson, as_document, as_engine, as_file
 from tokviz.engines.huggingface.engine import HuggingFaceEngine
 from tokviz.errors import TokvizError
 
@@ -54,7 +54,7 @@ def check_extendable(tokenizer: Tokenizer, add: int) -> None:
 class Learner:
     """Reads the corpus once, and can then learn from it several times."""
 
-    def __init__(self, source: Tokenizer, reading: Reading) -> None:
+    def __init__(self, source: Tokenizer, reading: TextReading) -> None:
         self.source, self._tick = source, reading.tick
         self.document = as_document(source.engine)
         self._model, vocabulary = self.document["model"], source.vocabulary
@@ -94,7 +94,7 @@ class Learner:
         more = {character: id_ for id_, character in self._lacking.items()}
         return HuggingFaceEngine(as_file(self._with(more, [])).decode())
 
-    def _with(self, entries: dict[str, int], merges: list[list[str]]) -> Document:
+    def _with(self, entries: dict[str, int], merges: list[list[str]]) -> TokenizerJson:
         model = self._model
         more = {"vocab": model["vocab"] | entries, "merges": model["merges"] + merges}
         return self.document | {"model": model | more}
@@ -112,7 +112,7 @@ class Learner:
         is_allowed = found and (self._joins_digits or not found["number"])
         return bool(is_allowed) and len(piece) <= _LONGEST_PIECE
 
-    def learn(self, most: int, *, holds_out: bool, barred: Collection[str] = ()) -> list[Step]:
+    def learn(self, most: int, *, holds_out: bool, barred: Collection[str] = ()) -> list[Addition]:
         taken = {*self._model["vocab"], *barred}
         skipped = len(self._model.get("continuing_subword_prefix") or "")
         has_pattern = self.source.engine.byte_level
@@ -124,7 +124,7 @@ class Learner:
             return piece if has_pattern or not right or self._is_piece(piece) else None
 
         saves = {id_: len(self._fallback(c)) - 1 for id_, c in self._lacking.items()}
-        steps: list[Step] = []
+        steps: list[Addition] = []
         found = merging.learn(self.words, self._pieces, saves, join, holds_out=holds_out)
         for step in islice(found, most):
             if len(steps) % _STEPS_A_TICK == 0:
@@ -139,7 +139,7 @@ class Learner:
         costs[self.size :] = [len(self._fallback(c)) for c in self._lacking.values()]
         return int(costs[self.words.ids] @ np.repeat(weights, self.words.lengths))
 
-    def extended(self, steps: list[Step]) -> tuple[Document, dict[int, list[int]]]:
+    def extended(self, steps: list[Addition]) -> tuple[TokenizerJson, dict[int, list[int]]]:
         """The tokenizer.json with these entries, and each new ID's old IDs."""
         pieces, spelled = dict(enumerate(self._pieces)), dict[int, list[int]]()
         for step in steps:

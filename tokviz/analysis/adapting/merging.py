@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.analysis.adapting.words import Words
+from tokviz.analysis.adapting.words import TokenizedWords
 from tokviz.columns import Ints, offsets_of, ranges
 
 # Between words, and in the place of a token that has joined the one before it.
@@ -17,7 +17,7 @@ _NOTHING = -1
 _Candidate = tuple[int, int, int, int, int, Sequence[int]]
 
 
-class Step(NamedTuple):
+class Addition(NamedTuple):
     """One new entry: two tokens joined, or a character that the vocabulary lacks."""
 
     id: int
@@ -47,13 +47,13 @@ def _pairs(tokens: Ints, weights: Ints) -> Iterator[_Candidate]:
 
 
 def learn(
-    words: Words,
+    words: TokenizedWords,
     pieces: Sequence[str],
     lacking: Mapping[int, int],
     join: Callable[[str, str], str | None],
     *,
     holds_out: bool,
-) -> Iterator[Step]:
+) -> Iterator[Addition]:
     """New entries, the most useful first, until no pair is left. Their IDs follow `pieces`.
 
     `lacking` has the tokens that each character saves, if it must become an entry before it can
@@ -93,7 +93,7 @@ def learn(
         if right == _NOTHING:
             if join(pieces[left], ""):
                 saved = int(held_uses[left]) * waiting.pop(left)
-                yield Step(left, pieces[left], (), int(uses[left]), saved)
+                yield Addition(left, pieces[left], (), int(uses[left]), saved)
             continue
         places = [at for at in places if tokens[at] == left and tokens[after[at]] == right]
         if (count := sum(map(weights.__getitem__, places))) < -negated:
@@ -115,4 +115,4 @@ def learn(
         for pair, found in neighbours.items():
             if _NOTHING not in pair and (total := sum(map(weights.__getitem__, found))):
                 heappush(heap, (-total, made, min(pair), *pair, found))
-        yield Step(made, piece, (left, right), count, saved)
+        yield Addition(made, piece, (left, right), count, saved)

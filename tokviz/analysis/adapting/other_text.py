@@ -15,7 +15,7 @@ from tokviz.analysis.corpus.premiums import sample_translations
 from tokviz.columns import Ints
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.huggingface.engine import HuggingFaceEngine
-from tokviz.result import Rows
+from tokviz.result import ResultRows
 from tokviz.wording import counted
 
 _PROSE_CHARACTERS = 30_000
@@ -34,7 +34,7 @@ def _samples() -> dict[str, str]:
     }
 
 
-def changes(source: Tokenizer, adapted: Tokenizer, new_ids: Ints) -> Rows:
+def changes(source: Tokenizer, adapted: Tokenizer, new_ids: Ints) -> ResultRows:
     """For each sample, the share of the source's tokens that `adapted` no longer gives."""
     rows = []
     for name, text in _samples().items():

@@ -10,7 +10,7 @@ import numpy as np
 from tokviz.analysis.adapting import other_text
 from tokviz.analysis.adapting.adapted import Adapted, loaded
 from tokviz.analysis.adapting.choosing import BpeChooser, Chooser, UnigramChooser
-from tokviz.analysis.adapting.reading import Reading, Texts
+from tokviz.analysis.adapting.reading import TextReading, TextsLike
 from tokviz.analysis.adapting.renumbering import named_ids, renumbered, renumbered_settings
 from tokviz.analysis.adapting.settings_files import coded_template, left_behind, settings_files
 from tokviz.analysis.checks import conversations
@@ -26,7 +26,7 @@ from tokviz.engines.conversion import as_document, as_engine, as_file
 from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
 from tokviz.progress import Progress
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import counted
 
 _CHOOSERS: dict[str, type[Chooser]] = {"BPE": BpeChooser, "unigram": UnigramChooser}
@@ -58,7 +58,7 @@ class Pruned(Adapted, Result):
             f"{counted(self.tokens, 'token')} are split further."
         )
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """How other text changes."""
         return self.other_text
 
@@ -82,7 +82,7 @@ def check_prunable(tokenizer: Tokenizer, keep: int) -> None:
         )
 
 
-def _uses(tokenizer: Tokenizer, reading: Reading) -> tuple[Ints, set[int]]:
+def _uses(tokenizer: Tokenizer, reading: TextReading) -> tuple[Ints, set[int]]:
     """How often each ID occurs, and all that do if special tokens are parsed or if they aren't."""
     name, engine = tokenizer.name, tokenizer.engine
     plain, parsing = (BatchEncoder(name, engine, parse, spans=False) for parse in (False, True))
@@ -122,7 +122,7 @@ def _losses(chooser: Chooser, kept: set[int], keep: int) -> Iterator[str]:
 
 
 def prune(
-    texts: Texts,
+    texts: TextsLike,
     tokenizer: TokenizerLike,
     keep: int,
     *,
@@ -135,7 +135,7 @@ def prune(
     """
     source = load(tokenizer)
     check_prunable(source, keep)
-    reading, document = Reading(texts, progress), as_document(source.engine)
+    reading, document = TextReading(texts, progress), as_document(source.engine)
     engine = as_engine(source.engine, document)
     whole = source if engine is source.engine else Tokenizer(source.name, engine, source.origin)
     counts, used = _uses(whole, reading)

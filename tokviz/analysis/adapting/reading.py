@@ -9,11 +9,11 @@ from tokviz.errors import TokvizError
 from tokviz.progress import Progress
 from tokviz.readers.corpus import Corpus, Paths, files_or_texts
 
-Texts = Iterable[str] | Corpus | Paths
+TextsLike = Iterable[str] | Corpus | Paths
 
 
-class Reading:
-    def __init__(self, texts: Texts, progress: Progress | None) -> None:
+class TextReading:
+    def __init__(self, texts: TextsLike, progress: Progress | None) -> None:
         given = files_or_texts(texts)
         if not isinstance(given, Corpus):
             given = Corpus.of([given] if isinstance(given, str) else given)

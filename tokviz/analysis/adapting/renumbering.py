@@ -6,11 +6,11 @@ from typing import Any
 
 from tokviz.analysis.adapting.settings_files import WITH_IDS, as_json, stop_ids, with_new_ids
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.engines.conversion import Document
+from tokviz.engines.conversion import TokenizerJson
 from tokviz.engines.huggingface.entries import merges
 
 
-def named_ids(source: Tokenizer, document: Document) -> set[int]:
+def named_ids(source: Tokenizer, document: TokenizerJson) -> set[int]:
     """The IDs that the pipeline or the settings refer to."""
     found = {content for content, _ in source.engine.template(True) if isinstance(content, int)}
     found.update(stop_ids(source))
@@ -26,10 +26,10 @@ def named_ids(source: Tokenizer, document: Document) -> set[int]:
     return found & set(source.vocabulary.ids.tolist())
 
 
-def _post_processor(step: Document | None, new_ids: Mapping[int, int]) -> Document | None:
+def _post_processor(step: TokenizerJson | None, new_ids: Mapping[int, int]) -> TokenizerJson | None:
     if step is None:
         return None
-    changed: Document = {
+    changed: TokenizerJson = {
         key: [step[key][0], new_ids[step[key][1]]] for key in ("cls", "sep") if key in step
     }
     if "processors" in step:
@@ -43,7 +43,7 @@ def _post_processor(step: Document | None, new_ids: Mapping[int, int]) -> Docume
     return step | changed
 
 
-def renumbered(document: Document, new_ids: Mapping[int, int]) -> Document:
+def renumbered(document: TokenizerJson, new_ids: Mapping[int, int]) -> TokenizerJson:
     model = dict(document["model"])
     if isinstance(stored := model["vocab"], list):
         model["vocab"] = [entry for id_, entry in enumerate(stored) if id_ in new_ids]

@@ -8,11 +8,11 @@ from math import ceil
 import regex
 
 from tokviz.analysis.adapting.learner import Learner, check_extendable
-from tokviz.analysis.adapting.reading import Reading, Texts
+from tokviz.analysis.adapting.reading import TextReading, TextsLike
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.loading import TokenizerLike, load
 from tokviz.progress import Progress
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import counted
 
 USUAL_ENTRIES = 2_000
@@ -50,7 +50,7 @@ class Savings(Result):
         after, before = self.tokens[self.added], self.tokens[0]
         return f"{takes} {self.share:.1%} fewer tokens: {after:,}, down from {before:,}."
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         return [
             {"added": added, "tokens": tokens, "saved": 1 - tokens / self.tokens[0]}
             for added, tokens in self.tokens.items()
@@ -89,7 +89,7 @@ def measure(learner: Learner, add: int) -> Savings:
 
 
 def savings(
-    texts: Texts,
+    texts: TextsLike,
     tokenizer: TokenizerLike,
     add: int = USUAL_ENTRIES,
     *,
@@ -98,7 +98,7 @@ def savings(
     """What `extend` would save at several sizes around `add`, without making the tokenizer."""
     source = load(tokenizer)
     check_extendable(source, add)
-    found = measure(Learner(source, Reading(texts, progress)), add)
+    found = measure(Learner(source, TextReading(texts, progress)), add)
     if found.tokens and found.added < add:
         found.notes.append(f"This text has too little variety to fill {add:,} entries.")
     return found

@@ -11,7 +11,7 @@ from tokviz.analysis.prompts.formats.base import CodedFormat, succeeded
 from tokviz.analysis.prompts.formats.choice import published_format
 from tokviz.analysis.training.saving import PLAIN_CLASS
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.engines.conversion import Document
+from tokviz.engines.conversion import TokenizerJson
 from tokviz.errors import TokvizError
 from tokviz.sources.settings import CONFIG, TEMPLATE
 
@@ -43,7 +43,7 @@ def with_new_ids(value: Any, renumber: Renumber, *, is_id: bool = False) -> Any:
     return found
 
 
-def _tokenizer_config(source: Tokenizer, document: Document) -> Document:
+def _tokenizer_config(source: Tokenizer, document: TokenizerJson) -> TokenizerJson:
     """What the source's class assumed is now said, since the plain class assumes nothing."""
     settings = source.origin.settings
     named, own = settings.special_tokens, settings.json(CONFIG)
@@ -104,7 +104,7 @@ def _unwritten(source: Tokenizer) -> dict[str, bytes]:
     return files
 
 
-def settings_files(source: Tokenizer, document: Document) -> dict[str, bytes]:
+def settings_files(source: Tokenizer, document: TokenizerJson) -> dict[str, bytes]:
     settings = source.origin.settings
     config = _tokenizer_config(source, document)
     templates = settings.chat_templates if settings.chat_template_files else {}

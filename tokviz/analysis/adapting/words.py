@@ -22,7 +22,7 @@ _TABLES_HELD = 16
 _BYTES_A_CALL = 200_000
 
 
-class Table(NamedTuple):
+class StretchTable(NamedTuple):
     """Distinct stretches of text, from one seam to the next."""
 
     texts: ByteColumn
@@ -30,20 +30,20 @@ class Table(NamedTuple):
     counts: Ints
     held_out: Ints
 
-    def take(self, indices: Ints) -> "Table":
-        return Table(self.texts.take(indices), self.counts[indices], self.held_out[indices])
+    def take(self, indices: Ints) -> "StretchTable":
+        return StretchTable(self.texts.take(indices), self.counts[indices], self.held_out[indices])
 
     @staticmethod
-    def sum(tables: Sequence["Table"]) -> "Table":
+    def sum(tables: Sequence["StretchTable"]) -> "StretchTable":
         texts, codes = ByteColumn.concatenate([table.texts for table in tables]).distinct()
         counts, held_out = (
             np.bincount(codes, np.concatenate(column), len(texts)).astype(np.int64)
             for column in ([t.counts for t in tables], [t.held_out for t in tables])
         )
-        return Table(texts, counts, held_out)
+        return StretchTable(texts, counts, held_out)
 
 
-class Words(NamedTuple):
+class TokenizedWords(NamedTuple):
     """Words, as the pre-tokenizer cuts them, with their tokens end to end."""
 
     ids: Ints
@@ -59,7 +59,7 @@ class Stretches:
         self._seams = seams or _AT_SPACES
         self._position = self._passage = 0
         self.has_forgotten = False
-        held: tuple[list[Table], list[Table]] = [], []
+        held: tuple[list[StretchTable], list[StretchTable]] = [], []
         for batch in batches:
             for tables, table in zip(held, self._count(batch), strict=True):
                 tables.append(table)
@@ -67,7 +67,7 @@ class Stretches:
                     tables[:] = [self._sum(tables)]
         self.openers, self.later = map(self._sum, held)
 
-    def _count(self, batch: TextBatch) -> tuple[Table, Table]:
+    def _count(self, batch: TextBatch) -> tuple[StretchTable, StretchTable]:
         distinct, openers, order, _ = cut_into_words(self._seams, batch)
         starts = self._position + offsets_of(distinct.lengths[order])
         self._position = int(starts[-1])
@@ -78,12 +78,12 @@ class Stretches:
         counts, held = (np.bincount(o, minlength=len(distinct)) for o in (order, order[is_held]))
         first, later = distinct.cut_at(openers)
         return (
-            Table(first, counts[:openers], held[:openers]),
-            Table(later, counts[openers:], held[openers:]),
+            StretchTable(first, counts[:openers], held[:openers]),
+            StretchTable(later, counts[openers:], held[openers:]),
         )
 
-    def _sum(self, tables: list[Table]) -> Table:
-        table = Table.sum(tables)
+    def _sum(self, tables: list[StretchTable]) -> StretchTable:
+        table = StretchTable.sum(tables)
         if len(table.texts.data) <= limits.DISTINCT_WORD_BYTES:
             return table
         self.has_forgotten = True
@@ -96,17 +96,17 @@ class Stretches:
         """Each distinct stretch once."""
         return (self.openers.texts.data + self.later.texts.data).decode()
 
-    def words(self, tokenizer: Tokenizer, tick: Callable[[], None]) -> Words:
+    def words(self, tokenizer: Tokenizer, tick: Callable[[], None]) -> TokenizedWords:
         found = []
         for table, lead_in in ((self.openers, ""), (self.later, self._seams.lead_in)):
             shares = np.flatnonzero(np.diff(table.texts.offsets[:-1] // _BYTES_A_CALL)) + 1
             for share in np.split(np.arange(len(table.texts)), shares):
                 tick()
                 found.append(_words_of(table.take(share), lead_in, tokenizer))
-        return Words(*map(np.concatenate, zip(*found, strict=True)))
+        return TokenizedWords(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _words_of(table: Table, lead_in: str, tokenizer: Tokenizer) -> Words:
+def _words_of(table: StretchTable, lead_in: str, tokenizer: Tokenizer) -> TokenizedWords:
     texts = [lead_in + text.decode() for text in table.texts.to_list()]
     encodings = tokenizer.encode_batch(texts, add_special_tokens=False)
     ids = np.fromiter(chain.from_iterable(found.ids for found in encodings), np.int32)
@@ -117,4 +117,4 @@ def _words_of(table: Table, lead_in: str, tokenizer: Tokenizer) -> Words:
     owners = np.repeat(np.arange(len(texts)), sizes - dropped)
     firsts = np.flatnonzero(np.diff(owners, prepend=-1) | np.diff(numbers[kept], prepend=-1))
     lengths, owners = np.diff(firsts, append=len(kept)), owners[firsts]
-    return Words(ids[kept], lengths, table.counts[owners], table.held_out[owners])
+    return TokenizedWords(ids[kept], lengths, table.counts[owners], table.held_out[owners])

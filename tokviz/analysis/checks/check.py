@@ -17,7 +17,7 @@ from tokviz.analysis.checks.of_template import ChatChecks
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import counted, listed
 
 
@@ -64,7 +64,7 @@ class Checkup(Result):
             reasons.setdefault(reason, []).append(name)
         return [f"Not run: {', '.join(names)}. {reason}" for reason, names in reasons.items()]
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """One for each finding."""
         names = ("check", "severity", "problem", "fix")
         return [{name: str(getattr(found, name)) for name in names} for found in self.findings]

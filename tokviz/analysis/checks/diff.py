@@ -14,7 +14,7 @@ from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load_all
 from tokviz.progress import Progress
 from tokviz.readers.corpus import Corpus, Paths, files_or_texts
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import counted
 
 
@@ -72,7 +72,7 @@ class Diff(Result):
         documents = f"{corpus.affected:,} of {counted(corpus.documents, 'document')}"
         return f"give different splits on {documents}, and on {tried}."
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """One for each change in the files, then one for each kind of difference in the IDs."""
         found = [(change.part, change.summary, change.count) for change in self.changes]
         part = "splits" if self.ignore_ids else "IDs"

@@ -13,7 +13,7 @@ from tokviz.columns import Flags, Ints, ranges
 from tokviz.core.tokenizer import Tokenization
 from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load_all
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 
 
 class Alignment(NamedTuple):
@@ -55,7 +55,7 @@ class Comparison(Result):
         counts = ", ".join(f"{lane.tokenizer.name} {len(lane):,}" for lane in self.tokenizations)
         return f"<Comparison, in tokens: {counts}>"
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """One for each tokenizer. `ratio` is its tokens over the fewest.
 
         One that lost text as unknown is `lossy`. It has no ratio, and is never the fewest.

@@ -9,7 +9,7 @@ from tokviz.analysis.corpus.chat_lengths import ChatBlock
 from tokviz.analysis.corpus.row_notes import RowNotes
 from tokviz.analysis.lint.requests import notes_on_rows
 from tokviz.analysis.logs.stretches import StretchCounter
-from tokviz.analysis.prompts.examples import Example, training_examples
+from tokviz.analysis.prompts.examples import TrainingExample, training_examples
 from tokviz.analysis.prompts.formats.base import Format, attempt
 from tokviz.analysis.prompts.models import target_for
 from tokviz.columns import Flags, Ints, offsets_of
@@ -19,7 +19,7 @@ from tokviz.readers.chat_tables import Conversations
 from tokviz.readers.notes import Notes
 from tokviz.readers.requests.bodies import read_body
 from tokviz.readers.requests.conversation import Request
-from tokviz.readers.requests.memory import Memory
+from tokviz.readers.requests.memory import RequestMemory
 
 
 def _learned_stretches(masks: Sequence[Flags]) -> Ints:
@@ -31,12 +31,14 @@ def _learned_stretches(masks: Sequence[Flags]) -> Ints:
     return np.array([owners, starts - offsets[owners], ends - offsets[owners]])
 
 
-def _as_sent(requests: Sequence[Request], tokenizer: Tokenizer) -> list[Example | TokvizError]:
+def _as_sent(
+    requests: Sequence[Request], tokenizer: Tokenizer
+) -> list[TrainingExample | TokvizError]:
     """A log's requests, counted as `request_log` counts them. Nothing is learned from one."""
     by_model: dict[tuple[str, str], list[int]] = {}
     for index, request in enumerate(requests):
         by_model.setdefault((request.model, request.api), []).append(index)
-    found: dict[int, Example | TokvizError] = {}
+    found: dict[int, TrainingExample | TokvizError] = {}
     for (model, api), indices in by_model.items():
         _, method, _ = target_for(model, tokenizer, api)
         all_counted = StretchCounter(tokenizer, method).count([requests[i] for i in indices])
@@ -46,7 +48,9 @@ def _as_sent(requests: Sequence[Request], tokenizer: Tokenizer) -> list[Example 
                 continue
             ids = np.frombuffer(b"".join(stretch.ids for stretch in counted.stretches), np.int32)
             known = ids if isinstance(method, Format) else None
-            found[index] = Example(requests[index], known, np.zeros(len(ids), bool), counted.notes)
+            found[index] = TrainingExample(
+                requests[index], known, np.zeros(len(ids), bool), counted.notes
+            )
     return [found[index] for index in range(len(requests))]
 
 
@@ -62,7 +66,7 @@ class ChatCounter:
 
     def count(self, job: Conversations) -> tuple[ChatBlock, Ints]:
         """Also returns all the IDs, of which an estimate has none."""
-        read_one = partial(read_body, memory=Memory() if job.is_log else None)
+        read_one = partial(read_body, memory=RequestMemory() if job.is_log else None)
         read = [
             TokvizError(row.fault) if row.fault else attempt(read_one, row.request)
             for row in job.rows

@@ -8,7 +8,7 @@ import numpy as np
 from tokviz.analysis.corpus.row_notes import RowNotes
 from tokviz.columns import Ints, offsets_of
 from tokviz.readers.tables.table import place_of
-from tokviz.result import Rows
+from tokviz.result import ResultRows
 
 # A suggested limit fits this share of the conversations, and is a multiple of the step.
 SUGGESTED_SHARE = 0.99
@@ -70,7 +70,7 @@ class ChatLengths:
             "learned_kept": float(kept.sum() / learned) if learned else None,
         }
 
-    def limits(self, context: int | None = None) -> Rows:
+    def limits(self, context: int | None = None) -> ResultRows:
         """What the usual limits around these lengths would do, and the suggested one."""
         if self.is_log or not (suggested := self.suggested_limit):
             return []
@@ -95,7 +95,7 @@ class ChatLengths:
         effect = self.effect_of(context)
         return found | {key: effect[key] for key in ("rows_left_with_nothing", "learned_kept")}
 
-    def _rows(self, indices: Ints) -> Rows:
+    def _rows(self, indices: Ints) -> ResultRows:
         found = []
         owners = self._firsts.searchsorted(indices, side="right") - 1
         for index, owner in zip(indices.tolist(), owners.tolist(), strict=True):
@@ -115,21 +115,21 @@ class ChatLengths:
             )
         return found
 
-    def longest(self, count: int = 10) -> Rows:
+    def longest(self, count: int = 10) -> ResultRows:
         order = np.argsort(-self.tokens, kind="stable")[:count]
         return self._rows(order[self.tokens[order] > 0])
 
-    def faulty(self, count: int | None = None) -> Rows:
+    def faulty(self, count: int | None = None) -> ResultRows:
         """Those that the format refuses, which aren't counted, or that have nothing to learn."""
         return self._rows(np.flatnonzero(self._is_faulty)[:count])
 
-    def cut_at(self, limit: int, count: int | None = None) -> Rows:
+    def cut_at(self, limit: int, count: int | None = None) -> ResultRows:
         """Those that `limit` would cut. Those that it leaves nothing to learn from come first."""
         kept, over = self.learned_within(limit), np.flatnonzero(self.tokens > limit)
         over = over[np.argsort(kept[over] > 0, kind="stable")][:count]
         pairs = zip(self._rows(over), kept[over].tolist(), strict=True)
         return [row | {"learned_within_limit": within} for row, within in pairs]
 
-    def lists(self, context: int | None = None, count: int | None = None) -> dict[str, Rows]:
+    def lists(self, context: int | None = None, count: int | None = None) -> dict[str, ResultRows]:
         cut = {"cut": self.cut_at(context, count)} if context else {}
         return {"longest": self.longest(count or 10), "faulty": self.faulty(count), **cut}

@@ -14,7 +14,7 @@ from tokviz.loading import TokenizerLike, load_all
 from tokviz.readers.corpus import Corpus, Paths
 from tokviz.readers.text_files import filled_lines
 from tokviz.readers.translations import Translations, read_translations
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import counted
 
 SAMPLE_NOTE = (
@@ -29,13 +29,13 @@ _STRAY_LINES = 0.02
 class Premiums(Result):
     texts: dict[str, str]
     baseline: str
-    _rows: Rows
+    _rows: ResultRows
     notes: list[str]
 
     def __repr__(self) -> str:
         return f"<Premiums of {len(self.texts)} languages over {self.baseline}>"
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """One for each language and tokenizer."""
         return list(map(dict, self._rows))
 

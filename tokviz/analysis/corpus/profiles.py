@@ -17,7 +17,7 @@ from tokviz.core.scores import Scores
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import Kind, ScoreSort
 from tokviz.errors import TokvizError
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import counted
 
 if TYPE_CHECKING:
@@ -152,14 +152,14 @@ class Profile(Result):
             found["counted_as"] = "estimate" if self.is_estimate else "whole prompt"
         return found
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         return [self.summary()]
 
     def to_frame(self, *, context: int | None = None, price: float | None = None) -> "pd.DataFrame":
         """The summary, as one row."""
         return Profiles([self]).to_frame(context=context, price=price)
 
-    def length_curve(self, points: int = 100) -> Rows:
+    def length_curve(self, points: int = 100) -> ResultRows:
         """The share of documents that fit in each length."""
         if not self.documents:
             return []
@@ -179,7 +179,7 @@ class Profile(Result):
         negated = -self.tally.by_id[ids]
         return ids, vocabulary.scores.ranks(ids), np.sort(negated).searchsorted(negated) + 1
 
-    def _rows(self, picked: Ints) -> Rows:
+    def _rows(self, picked: Ints) -> ResultRows:
         ids, by_score, by_count = (column[picked].astype(int).tolist() for column in self._ranked)
         return [
             {
@@ -192,7 +192,7 @@ class Profile(Result):
             for id_, expected, observed in zip(ids, by_score, by_count, strict=True)
         ]
 
-    def ranks(self, most: int = 1500) -> Rows:
+    def ranks(self, most: int = 1500) -> ResultRows:
         """Observed rank against score rank, for tokens spread evenly over a log scale."""
         ids, _, by_count = self._ranked
         seen = np.argsort(by_count, kind="stable")[: np.count_nonzero(self.tally.by_id[ids])]
@@ -200,17 +200,17 @@ class Profile(Result):
             seen = seen[np.unique(np.geomspace(1, len(seen), most).astype(int)) - 1]
         return self._rows(seen)
 
-    def over_represented(self, count: int = 10) -> Rows:
+    def over_represented(self, count: int = 10) -> ResultRows:
         """Tokens that this corpus ranks furthest above where their scores rank them."""
         ids, by_score, by_count = self._ranked
         order = np.argsort(by_count / by_score, kind="stable")
         return self._rows(order[self.tally.by_id[ids[order]] > 0][:count])
 
-    def under_represented(self, count: int = 10) -> Rows:
+    def under_represented(self, count: int = 10) -> ResultRows:
         _, by_score, by_count = self._ranked
         return self._rows(np.argsort(by_score / by_count, kind="stable")[:count])
 
-    def lists(self, count: int = 10) -> dict[str, Rows]:
+    def lists(self, count: int = 10) -> dict[str, ResultRows]:
         if not self.tally.totals["tokens"]:
             return {}
         return {
@@ -228,7 +228,7 @@ class Profiles(list[Profile], Result):
 
     def summaries(
         self, *, context: int | None = None, price: float | Mapping[str, float] | None = None
-    ) -> Rows:
+    ) -> ResultRows:
         """A row for each, all with the same keys. `price` is one for all, or each one's by name."""
         own = prices.by_name(price, [profile.tokenizer.name for profile in self])
         rows = [p.summary(context=context, price=own.get(p.tokenizer.name)) for p in self]
@@ -237,7 +237,7 @@ class Profiles(list[Profile], Result):
             blank["counted_as"] = "text alone"
         return [blank | row for row in rows]
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         return self.summaries()
 
     def to_frame(

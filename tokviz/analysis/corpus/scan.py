@@ -20,7 +20,7 @@ from tokviz.readers.corpus import Columns, Corpus, Frame, LongText, files_or_tex
 from tokviz.readers.notes import SKIPPED_FILES, Notes
 from tokviz.readers.tables.columnar import is_frame
 
-Documents = Corpus | os.PathLike[str] | Frame | Iterable[Any]
+CorpusLike = Corpus | os.PathLike[str] | Frame | Iterable[Any]
 
 # Files go to an executor in about this many jobs, or in more if that keeps each job this small.
 _JOBS, _JOB_BYTES = 32, 100_000_000
@@ -97,7 +97,7 @@ def _scan_shards(
     return whole
 
 
-def _as_corpus(documents: Documents, column: Columns, skip_bad_rows: bool) -> Corpus:
+def _as_corpus(documents: CorpusLike, column: Columns, skip_bad_rows: bool) -> Corpus:
     if isinstance(documents, Corpus):
         if column or skip_bad_rows:
             raise TokvizError("A Corpus says how it is read. Give column and skip_bad_rows to it.")
@@ -112,7 +112,7 @@ def _as_corpus(documents: Documents, column: Columns, skip_bad_rows: bool) -> Co
 
 @overload
 def profile(
-    corpus: Documents,
+    corpus: CorpusLike,
     tokenizer: TokenizerLike,
     *,
     column: Columns = ...,
@@ -123,7 +123,7 @@ def profile(
 ) -> Profile: ...
 @overload
 def profile(
-    corpus: Documents,
+    corpus: CorpusLike,
     tokenizer: list[Any] | tuple[TokenizerLike, ...],
     *,
     column: Columns = ...,
@@ -133,7 +133,7 @@ def profile(
     progress: Progress | None = ...,
 ) -> Profiles: ...
 def profile(
-    corpus: Documents,
+    corpus: CorpusLike,
     tokenizer: TokenizerLike | Sequence[TokenizerLike],
     *,
     column: Columns = None,

@@ -33,7 +33,7 @@ def byte_pair_merges(symbols: list[str], mechanics: Mechanics) -> list[AppliedMe
     return steps
 
 
-class Edge(NamedTuple):
+class LatticeEdge(NamedTuple):
     """A piece that could stand for word[start:end]."""
 
     start: int
@@ -43,21 +43,25 @@ class Edge(NamedTuple):
 
 class Path(NamedTuple):
     score: float
-    edges: tuple[Edge, ...]
+    edges: tuple[LatticeEdge, ...]
 
 
-def lattice(word: str, mechanics: Mechanics, parse_special: bool) -> list[Edge]:
+def lattice(word: str, mechanics: Mechanics, parse_special: bool) -> list[LatticeEdge]:
     """Every piece that occurs in `word`. A character that none spells alone is an unknown."""
     edges = []
     for start in range(len(word)):
         for end in range(start + 1, min(start + max(mechanics.longest_piece, 1), len(word)) + 1):
             score = mechanics.score(word[start:end], parse_special)
             if score is not None or end == start + 1:
-                edges.append(Edge(start, end, mechanics.unknown_score if score is None else score))
+                edges.append(
+                    LatticeEdge(start, end, mechanics.unknown_score if score is None else score)
+                )
     return edges
 
 
-def best_paths(edges: list[Edge], mechanics: Mechanics, before: float, count: int) -> list[Path]:
+def best_paths(
+    edges: list[LatticeEdge], mechanics: Mechanics, before: float, count: int
+) -> list[Path]:
     """The `count` ways through a lattice whose scores add up to the most (Viterbi's algorithm).
 
     `before` is the score that each path starts with. Of equal paths, the first found wins.

@@ -15,7 +15,7 @@ from tokviz.core.vocabulary import readable
 from tokviz.engines.mechanics import Mechanics, Word
 from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import counted
 
 _PATHS = 4
@@ -61,7 +61,7 @@ class Explanation(Result):
     def notes(self) -> list[str]:
         return list(dict.fromkeys(word.note for word in self.words if word.note))
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """One for each word."""
         return [_spelled(vars(word)) for word in self.words]
 

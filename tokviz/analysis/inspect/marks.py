@@ -7,7 +7,7 @@ import numpy as np
 from tokviz.analysis.chunks.budget import budget_end
 from tokviz.columns import Flags, Ints
 from tokviz.core.tokenizer import Tokenization
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import counted
 
 
@@ -17,7 +17,7 @@ class Marks(Result):
     tags: dict[str, Flags]
     notes: list[str]
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         marked = {tag: np.flatnonzero(flags).tolist() for tag, flags in self.tags.items()}
         return [{"position": position, "tag": tag} for tag in marked for position in marked[tag]]
 

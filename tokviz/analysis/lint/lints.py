@@ -16,7 +16,7 @@ from tokviz.analysis.lint.search import as_one, faults_in, measured
 from tokviz.core.fast.parts import size_of
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.loading import TokenizerLike, load
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import counted, listed
 
 # Past this many findings of one kind, the rest are one finding.
@@ -106,7 +106,7 @@ class Lint(Result):
         how = "alike" if self.tokenize_alike else "differently"
         return f"{found or 'No findings.'} Apart and joined, the two texts tokenize {how}."
 
-    def rows(self, *, details: bool = False) -> Rows:
+    def rows(self, *, details: bool = False) -> ResultRows:
         return [own.row() | ({"details": own.details} if details else {}) for own in self.findings]
 
     def to_dict(self) -> dict[str, Any]:

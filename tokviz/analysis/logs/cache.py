@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tokviz.analysis.logs.stretches import ID_BYTES, Stretch, prompt_of
+from tokviz.analysis.logs.stretches import ID_BYTES, PromptStretch, prompt_of
 from tokviz.analysis.prompts.common_start import shared_length
 from tokviz.analysis.prompts.divergence import divergence
 from tokviz.core.tokenizer import Tokenizer
@@ -36,7 +36,7 @@ class Miss(NamedTuple):
 class Sent(NamedTuple):
     # Each stretch's IDs. Equal ones are one object, so these compare quickly.
     ids: tuple[bytes, ...]
-    stretches: Sequence[Stretch]
+    stretches: Sequence[PromptStretch]
     tools: Sequence[str]
     place: str
 
@@ -74,7 +74,7 @@ def _size(ids: Iterable[bytes]) -> int:
     return sum(map(len, ids)) // ID_BYTES
 
 
-class Cache:
+class PromptCache:
     """The requests to one model. In sorted order, a neighbour shares the longest start."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -142,7 +142,7 @@ class Cache:
             )
 
 
-def misses_by_cause(caches: Iterable[Cache]) -> list[Miss]:
+def misses_by_cause(caches: Iterable[PromptCache]) -> list[Miss]:
     """The largest first."""
     found: dict[str, Miss] = {}
     for _, miss in sorted((m for cache in caches for m in cache.misses()), key=lambda m: -m[0]):

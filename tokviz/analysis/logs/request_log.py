@@ -17,7 +17,7 @@ from tokviz.readers.requests.bodies import to_show
 from tokviz.readers.requests.conversation import Json
 from tokviz.readers.requests.records import Record
 from tokviz.readers.requests.usage import Usage
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 
 
 class LogPart(NamedTuple):
@@ -117,7 +117,7 @@ class RequestLog(Result):
         return any(total.counted_as in ("estimate", "another model") for total in self.totals)
 
     @cached_property
-    def models(self) -> Rows:
+    def models(self) -> ResultRows:
         """A row for each, with the cost of its input."""
         return [
             {
@@ -170,7 +170,7 @@ class RequestLog(Result):
                     return [found[miss.first], found[miss.second]]
         raise TokvizError(f"The log no longer has {miss.second}.")
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """One for each part."""
         return [
             {"part": label, "kind": kind, "tool": tool or None, "tokens": tokens, "share": share}

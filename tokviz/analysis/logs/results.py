@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tokviz.analysis.lint.search import savings_by_kind
-from tokviz.analysis.logs.stretches import Stretch
+from tokviz.analysis.logs.stretches import PromptStretch
 from tokviz.core.tokenizer import Tokenizer
 
 
@@ -18,7 +18,7 @@ class ResultFinding(NamedTuple):
     tokens_saved: int
 
 
-def look_at(stretches: Iterable[Stretch], tokenizer: Tokenizer) -> None:
+def look_at(stretches: Iterable[PromptStretch], tokenizer: Tokenizer) -> None:
     """Put each result's findings in place of its text."""
     results = [stretch for stretch in stretches if stretch.result]
     texts = list(dict.fromkeys(stretch.result for stretch in results))
@@ -27,7 +27,7 @@ def look_at(stretches: Iterable[Stretch], tokenizer: Tokenizer) -> None:
         stretch.savings, stretch.result = tuple(found[stretch.result].items()), ""
 
 
-def findings_by_tool(stretches: Iterable[Stretch]) -> list[ResultFinding]:
+def findings_by_tool(stretches: Iterable[PromptStretch]) -> list[ResultFinding]:
     """Those that save the most first."""
     results, saved = Counter[tuple[str, str]](), dict[tuple[str, str], float]()
     for stretch in stretches:

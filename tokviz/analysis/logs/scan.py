@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from tokviz.analysis.corpus.row_notes import RowNotes
-from tokviz.analysis.logs.cache import Cache, Sent, misses_by_cause
+from tokviz.analysis.logs.cache import PromptCache, Sent, misses_by_cause
 from tokviz.analysis.logs.request_log import ModelTotals, RequestLog
 from tokviz.analysis.logs.results import findings_by_tool, look_at
 from tokviz.analysis.logs.stretches import ID_BYTES, Counted, StretchCounter
@@ -22,11 +22,11 @@ from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load_named
 from tokviz.progress import Progress
 from tokviz.readers.corpus import Corpus, Frame, files_or_texts
-from tokviz.readers.logs import Entry, entries_of
+from tokviz.readers.logs import LogEntry, entries_of
 from tokviz.readers.notes import BAD_ROWS, Notes
 from tokviz.readers.requests.bodies import read_body
 from tokviz.readers.requests.conversation import Request
-from tokviz.readers.requests.memory import Memory
+from tokviz.readers.requests.memory import RequestMemory
 from tokviz.readers.requests.records import Record
 from tokviz.readers.requests.usage import Usage, called_in
 from tokviz.sources.catalog import OFFLINE_DEFAULT
@@ -47,7 +47,7 @@ class _Read(NamedTuple):
 
 class _Model(NamedTuple):
     counter: StretchCounter
-    cache: Cache
+    cache: PromptCache
     totals: ModelTotals
 
 
@@ -55,7 +55,7 @@ class _Model(NamedTuple):
 class _Scan:
     chosen: TokenizerLike | None
     notes: Notes
-    memory: Memory = field(default_factory=Memory)
+    memory: RequestMemory = field(default_factory=RequestMemory)
     row_notes: RowNotes = field(default_factory=RowNotes)
     counters: dict[tuple[int, int], StretchCounter] = field(default_factory=dict)
     models: dict[tuple[str, str], _Model | TokvizError] = field(default_factory=dict)
@@ -96,7 +96,7 @@ class _Scan:
         counted_as = self._counted_as(read.request, method)
         chosen = "" if self.chosen is None else tokenizer.origin.model
         totals = ModelTotals(name, tokenizer.name, counted_as, read.host, chosen)
-        model = self.by_name.setdefault(name, _Model(counter, Cache(tokenizer), totals))
+        model = self.by_name.setdefault(name, _Model(counter, PromptCache(tokenizer), totals))
         return model._replace(counter=counter)
 
     def _model(self, read: _Read) -> _Model | TokvizError:
@@ -121,7 +121,7 @@ class _Scan:
             self.notes.count(_UNBILLED, place)
         return _Read(place, request, record.usage, record.host, record.id)
 
-    def _read(self, entries: Iterable[Entry]) -> Iterator[_Read]:
+    def _read(self, entries: Iterable[LogEntry]) -> Iterator[_Read]:
         for place, record, _ in entries:
             read = attempt(partial(self._take, place), record)
             if isinstance(read, TokvizError):
@@ -129,7 +129,7 @@ class _Scan:
             elif read:
                 yield read
 
-    def add(self, entries: Iterable[Entry]) -> None:
+    def add(self, entries: Iterable[LogEntry]) -> None:
         reads = self._read(entries)
         while batch := list(islice(reads, _REQUESTS_A_CALL)):
             models = list(map(self._model, batch))
@@ -197,7 +197,7 @@ class _Scan:
 
 
 def count_log(
-    entries: Iterable[Entry], corpus: Corpus, notes: Notes, tokenizer: TokenizerLike | None
+    entries: Iterable[LogEntry], corpus: Corpus, notes: Notes, tokenizer: TokenizerLike | None
 ) -> RequestLog:
     """Of `entries_of(corpus, notes)`, for a caller that has had to look at the first ones."""
     scan = _Scan(tokenizer, notes)

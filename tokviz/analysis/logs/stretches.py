@@ -39,7 +39,7 @@ _TEMPLATE = Name("Template", "template")
 
 
 @dataclass(slots=True, eq=False)
-class Stretch:
+class PromptStretch:
     """A message with its header, or what comes before or after the messages."""
 
     ids: bytes = b""
@@ -55,12 +55,14 @@ class Stretch:
 
 
 class Counted(NamedTuple):
-    stretches: list[Stretch]
+    stretches: list[PromptStretch]
     # On what the format or the estimate made of the request.
     notes: list[str]
 
 
-def prompt_of(tokenizer: Tokenizer, stretches: Sequence[Stretch], tools: Sequence[str]) -> Prompt:
+def prompt_of(
+    tokenizer: Tokenizer, stretches: Sequence[PromptStretch], tools: Sequence[str]
+) -> Prompt:
     runs = [run for stretch in stretches for run in stretch.runs]
     names = list(dict.fromkeys([*(name for name, _ in runs if name != _TEMPLATE), _TEMPLATE]))
     index_of = {name: index for index, name in enumerate(names)}
@@ -94,12 +96,12 @@ class StretchCounter:
     tokenizer: Tokenizer
     method: Format | Estimate
     # The stretches that are new since the caller last emptied this.
-    new: list[Stretch] = field(default_factory=list)
-    known: dict[Hashable, Stretch] = field(default_factory=dict)
+    new: list[PromptStretch] = field(default_factory=list)
+    known: dict[Hashable, PromptStretch] = field(default_factory=dict)
     # Equal IDs are one object, which saves memory and makes comparing them quick.
     _ids: dict[bytes, bytes] = field(default_factory=dict)
     _encoded: dict[tuple[int, int], bytes] = field(default_factory=dict)
-    _waiting: list[tuple[Stretch, list[tuple[Name, str | int]]]] = field(default_factory=list)
+    _waiting: list[tuple[PromptStretch, list[tuple[Name, str | int]]]] = field(default_factory=list)
 
     def count(self, requests: Sequence[Request]) -> list[Counted | TokvizError]:
         if isinstance(self.method, Format):
@@ -108,7 +110,7 @@ class StretchCounter:
         self._encode_waiting()
         return found
 
-    def _add(self, key: Hashable, stretch: Stretch) -> Stretch:
+    def _add(self, key: Hashable, stretch: PromptStretch) -> PromptStretch:
         self.known[key] = stretch
         self.new.append(stretch)
         return stretch
@@ -134,7 +136,7 @@ class StretchCounter:
                 data = ids[start:stop].tobytes()
                 key = self._ids.setdefault(data, data), tuple(runs)
                 if (stretch := self.known.get(key)) is None:
-                    stretch = self._add(key, Stretch(*key))
+                    stretch = self._add(key, PromptStretch(*key))
                     if name.kind == "result" and place.message is not None:
                         stretch.result = "".join(request.messages[place.message].texts)
                 stretches.append(stretch)
@@ -150,7 +152,7 @@ class StretchCounter:
         if (settings := fingerprint(bare)) is None:
             raise TokvizError("The request's tools or settings hold something that isn't JSON.")
         with reported_as("This request can't be counted."):
-            ends: list[Stretch] = []
+            ends: list[PromptStretch] = []
             for step in (estimate.opening, estimate.closing):
                 if (stretch := known.get((settings, step.__name__))) is None:
                     notes: list[str] = []
@@ -172,7 +174,7 @@ class StretchCounter:
         stretches = [ends[0], *stretches, ends[1]]
         return Counted(stretches, [note for each in stretches if each.notes for note in each.notes])
 
-    def _of_message(self, message: Message, key: tuple[int, Hashable, str | None]) -> Stretch:
+    def _of_message(self, message: Message, key: tuple[int, Hashable, str | None]) -> PromptStretch:
         """`key` is its fingerprint, its context and, for a result, its tool."""
         assert isinstance(self.method, Estimate)
         alone, notes, (_, context, tool) = Request([message]), list[str](), key
@@ -195,10 +197,10 @@ class StretchCounter:
         charges: Iterable[Charge],
         notes: list[str],
         tool_names: dict[int, str],
-    ) -> Stretch:
+    ) -> PromptStretch:
         """Its texts are encoded later, together with all others that are new."""
         costs = [(_name(request, place, tool_names), cost) for place, cost in charges]
-        stretch = self._add(key, Stretch(notes=notes or ()))
+        stretch = self._add(key, PromptStretch(notes=notes or ()))
         self._waiting.append((stretch, costs))
         return stretch
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tokviz.analysis.logs.request_log import LogPart, ModelTotals
-from tokviz.analysis.logs.stretches import Name, Stretch
+from tokviz.analysis.logs.stretches import Name, PromptStretch
 from tokviz.readers.requests.usage import Usage
 
 _LABELS = {
@@ -25,7 +25,7 @@ class Tallied(NamedTuple):
     totals: ModelTotals
     tokens: int
     reusable: int
-    stretches: list[Stretch]
+    stretches: list[PromptStretch]
     usage: Usage | None
     batch_id: str
 
@@ -66,7 +66,7 @@ def add_up(requests: Sequence[Tallied]) -> int:
     return lacking
 
 
-def sizes_by_name(stretches: Iterable[Stretch]) -> dict[Name, float]:
+def sizes_by_name(stretches: Iterable[PromptStretch]) -> dict[Name, float]:
     """The tokens of each request's part, over all the times that it was sent."""
     sizes = defaultdict[Name, float](float)
     for stretch in stretches:

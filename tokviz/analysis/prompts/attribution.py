@@ -34,7 +34,7 @@ class Attribution(NamedTuple):
     tokens: Tokenization | None = None
 
 
-class _Found(NamedTuple):
+class _SentPrompt(NamedTuple):
     located: LocatedPrompt
     extents: list[Extent]
     # As it is sent, so it stops inside a message that is to be continued.
@@ -49,7 +49,7 @@ def _to_continue(request: Request) -> Request:
     return replace(request, messages=[*earlier, last], reply_header=False)
 
 
-def _as_sent(located: LocatedPrompt) -> _Found:
+def _as_sent(located: LocatedPrompt) -> _SentPrompt:
     request, written, extents = located.request, located.written, located.extents()
     if request.prefill:
         last = PartKey("texts", len(request.messages) - 1)
@@ -57,10 +57,10 @@ def _as_sent(located: LocatedPrompt) -> _Found:
         if not ends:
             raise TokvizError("The last message is to be continued, but has no text in the prompt.")
         written = written._replace(text=written.text[: max(ends)].removesuffix(_STOP))
-    return _Found(located, extents, written)
+    return _SentPrompt(located, extents, written)
 
 
-def _find_all(format_: Format, given: Sequence[Request]) -> list[_Found | TokvizError]:
+def _find_all(format_: Format, given: Sequence[Request]) -> list[_SentPrompt | TokvizError]:
     requests = [_to_continue(request) if request.prefill else request for request in given]
     outcomes = format_.write(requests)
     prompts = [(r, w) for r, w in zip(requests, outcomes, strict=True) if isinstance(w, Written)]
@@ -78,9 +78,11 @@ def attribute_exactly(
 def attribute_all(format_: Format, requests: Sequence[Request]) -> list[Attribution | TokvizError]:
     """Each over its `places_in`. In one call, the words that prompts share are encoded once."""
     all_found = _find_all(format_, requests)
-    encoded = iter(format_.encode_each([f.written for f in all_found if isinstance(f, _Found)]))
+    encoded = iter(
+        format_.encode_each([f.written for f in all_found if isinstance(f, _SentPrompt)])
+    )
 
-    def attributed(found: _Found) -> Attribution:
+    def attributed(found: _SentPrompt) -> Attribution:
         places = places_in(found.located.request)
         return _attributed(format_, found, succeeded(next(encoded)), places, training=False)
 
@@ -88,7 +90,7 @@ def attribute_all(format_: Format, requests: Sequence[Request]) -> list[Attribut
 
 
 def _attributed(
-    format_: Format, found: _Found, tokens: Tokenization, places: list[PartKey], training: bool
+    format_: Format, found: _SentPrompt, tokens: Tokenization, places: list[PartKey], training: bool
 ) -> Attribution:
     located, extents, written = found
     request = located.request

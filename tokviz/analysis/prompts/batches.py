@@ -5,7 +5,7 @@ from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from itertools import zip_longest
 from numbers import Integral
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,9 +16,8 @@ from tokviz.engines.base import Slot
 from tokviz.errors import Advice, Remedy, TokvizError
 from tokviz.loading import TokenizerLike, load
 from tokviz.readers.text_files import filled_lines
-from tokviz.result import Result, Rows
-
-Side = Literal["left", "right"]
+from tokviz.result import Result, ResultRows
+from tokviz.sources.settings import Side
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +49,7 @@ class Batch(Result):
             notes.append("The rows differ in length, because padding never shortens one.")
         return notes
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """One for each cell of the grid."""
         lines = zip(self.input_ids, self.attention_mask, self.token_type_ids, strict=True)
         return [
@@ -134,8 +133,8 @@ def batch(
     """
     tokenizer = load(tokenizer)
     settings = tokenizer.origin.settings
-    padding_side = padding_side or cast(Side, settings.padding_side)
-    truncation_side = truncation_side or cast(Side, settings.truncation_side)
+    padding_side = padding_side or settings.padding_side
+    truncation_side = truncation_side or settings.truncation_side
     if (
         isinstance(texts, str)
         or not isinstance(texts, Sized)

@@ -24,7 +24,7 @@ from tokviz.readers.requests.bodies import RequestLike, read_request
 from tokviz.readers.requests.conversation import Request
 from tokviz.readers.requests.notes import lacking_in
 from tokviz.readers.requests.usage import Usage
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 
 # The label that PyTorch's losses skip.
 IGNORED = -100
@@ -105,7 +105,7 @@ class Chat(Result):
                 found[part.message]["tokens"] += part.tokens
         return found
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """One for each part."""
         rows: list[dict[str, Any]] = [
             {"part": label, "kind": kind, "tokens": tokens, "share": tokens / max(self.count, 1)}
@@ -208,7 +208,7 @@ class ChatComparison(Result):
             notes.append(Advice.of(problem, error.remedy) if error.remedy else problem)
         return notes
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """One for each part and one for the total, with each model's tokens."""
         rows: list[dict[str, Any]] = [
             {"part": alike[0].label, "kind": alike[0].kind}

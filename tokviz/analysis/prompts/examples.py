@@ -28,7 +28,7 @@ _ROWS_A_CALL = 500
 
 
 @dataclass(slots=True, eq=False)
-class Example:
+class TrainingExample:
     request: Request
     # None for an estimate.
     ids: Ints | None
@@ -44,7 +44,7 @@ class Example:
 
 def training_examples(
     rows: Sequence[RequestLike], tokenizer: TokenizerLike
-) -> list[Example | TokvizError]:
+) -> list[TrainingExample | TokvizError]:
     """What `chat(row, tokenizer, training=True)` finds for each row, or the error it raises."""
     loaded, method, _ = target_for("", tokenizer)
     requests = [attempt(lambda row: as_trained(read_request(row)), row) for row in rows]
@@ -58,12 +58,12 @@ def training_examples(
     return [next(found) if isinstance(request, Request) else request for request in requests]
 
 
-def _estimated(target: Callable[[str, str], Target], request: Request) -> Example:
+def _estimated(target: Callable[[str, str], Target], request: Request) -> TrainingExample:
     tokenizer, estimate, _ = target(request.model, request.api)
     assert isinstance(estimate, Estimate)
     found = attribute_estimate(estimate, tokenizer, request, places_in(request), True)
     assert found.learned is not None
-    return Example(request, None, found.learned, found.notes)
+    return TrainingExample(request, None, found.learned, found.notes)
 
 
 class _Row(NamedTuple):
@@ -71,9 +71,11 @@ class _Row(NamedTuple):
     written: Written
     tokens: Tokenization
 
-    def example(self, turns: list[Span], notes: list[str]) -> Example:
+    def example(self, turns: list[Span], notes: list[str]) -> TrainingExample:
         learned = within(self.tokens, turns)
-        return Example(self.request, self.tokens.ids, learned, [*self.written.notes, *notes])
+        return TrainingExample(
+            self.request, self.tokens.ids, learned, [*self.written.notes, *notes]
+        )
 
 
 class _Known(NamedTuple):
@@ -92,10 +94,10 @@ class _Examples:
         self._markers: dict[Hashable, TurnMarkers] = {}
         self._known: dict[Hashable, _Known] = {}
 
-    def of(self, requests: list[Request]) -> list[Example | TokvizError]:
+    def of(self, requests: list[Request]) -> list[TrainingExample | TokvizError]:
         outcomes = self._format.write(requests)
         written = {i: each for i, each in enumerate(outcomes) if isinstance(each, Written)}
-        found: dict[int, Example | TokvizError] = {
+        found: dict[int, TrainingExample | TokvizError] = {
             index: each for index, each in enumerate(outcomes) if isinstance(each, TokvizError)
         }
         rows = {}
@@ -115,21 +117,21 @@ class _Examples:
         found |= self._located({index: row for index, row in rows.items() if index not in found})
         return [found[index] for index in range(len(requests))]
 
-    def _fitted(self, row: _Row, shape: Hashable, cores: list[str]) -> Example | None:
+    def _fitted(self, row: _Row, shape: Hashable, cores: list[str]) -> TrainingExample | None:
         known = self._known.get(shape)
         if not known or len(remarks.special_places(row.tokens)) != known.specials:
             return None
         turns = known.layout.turns_in(row.written.text, cores)
         return None if turns is None else row.example(turns, known.notes)
 
-    def _located(self, rows: dict[int, _Row]) -> dict[int, Example | TokvizError]:
+    def _located(self, rows: dict[int, _Row]) -> dict[int, TrainingExample | TokvizError]:
         all_located = locate_all(self._format, [(r.request, r.written) for r in rows.values()])
         return {
             index: attempt(partial(self._example, row), located)
             for (index, row), located in zip(rows.items(), all_located, strict=True)
         }
 
-    def _example(self, row: _Row, located: LocatedPrompt) -> Example:
+    def _example(self, row: _Row, located: LocatedPrompt) -> TrainingExample:
         request = row.request
         key = bool(request.tools), request.reasoning_effort, repr(request.options)
         if key not in self._markers:

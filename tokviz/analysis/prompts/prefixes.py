@@ -11,7 +11,7 @@ from tokviz.analysis.prompts.divergence import Prompt, divergence
 from tokviz.loading import TokenizerLike
 from tokviz.readers.requests.bodies import RequestLike, read_request
 from tokviz.readers.requests.conversation import Request
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.wording import listed, noun
 
 
@@ -29,7 +29,7 @@ class SharedPrefix(Result):
     def __repr__(self) -> str:
         return f"<SharedPrefix: {self.sentence}>"
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """One for each request."""
         return [
             {"tokens": found.count, "shared_tokens": self.shared_tokens, "part": part, "text": text}

@@ -15,7 +15,7 @@ from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load_files
 from tokviz.progress import Progress
 from tokviz.readers.corpus import Corpus, Paths, files_or_texts
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 from tokviz.sources.settings import CONFIG
 
 # A line with its line breaks, or as much of a long one as the trainers take at once.
@@ -52,10 +52,10 @@ class Trained(Result):
         else:
             saving.write_file(Path(path), self.file)
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         return self.report()
 
-    def report(self, rivals: Iterable[TokenizerLike] | None = None) -> Rows:
+    def report(self, rivals: Iterable[TokenizerLike] | None = None) -> ResultRows:
         """Counts on the held-out text, beside `rivals` or built-in tokenizers that are at hand."""
         if not self.held_out:
             return []

@@ -13,7 +13,7 @@ from tokviz.analysis.vocabulary.search import index_of
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.engines.base import Kind
 from tokviz.loading import TokenizerLike, load
-from tokviz.result import Result, Rows, rows_of
+from tokviz.result import Result, ResultRows, rows_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class EntryDetails(Result):
     elsewhere: list[Tokenization]
     notes: list[str] = field(default_factory=list)
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         """The entry, then the longer ones."""
         return rows_of(self.tokenizer.vocabulary.to_frame([self.id, *self.longer]))
 

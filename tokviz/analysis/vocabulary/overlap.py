@@ -8,7 +8,7 @@ from tokviz.columns import ByteColumn, Ints
 from tokviz.core.vocabulary import Vocabulary
 from tokviz.engines.base import Kind
 from tokviz.loading import TokenizerLike, load
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Overlap(Result):
     only_second: Ints
     notes: list[str] = field(default_factory=list)
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         groups = ("shared", "only_first", "only_second")
         return [{"group": group, "entries": len(getattr(self, group))} for group in groups]
 

@@ -18,7 +18,7 @@ from tokviz.engines.base import KIND_NAMES, UNASSIGNED, Kind
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import TokenizerLike, load
 from tokviz.readers.id_lists import parse_id_ranges
-from tokviz.result import Result, Rows, rows_of
+from tokviz.result import Result, ResultRows, rows_of
 
 SORTS = ("score", "id", "text", "length", "kind")
 FLAGS = ("unreachable", "partial")
@@ -177,7 +177,7 @@ class Extremes(Result):
     lowest: Ints
     notes: list[str] = field(default_factory=list)
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         ends, frame_of = (
             {"highest": self.highest, "lowest": self.lowest},
             self.tokenizer.vocabulary.to_frame,

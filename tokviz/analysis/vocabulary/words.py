@@ -13,7 +13,7 @@ from tokviz.core.fast.parts import size_of
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load
-from tokviz.result import Result, Rows, rows_of
+from tokviz.result import Result, ResultRows, rows_of
 from tokviz.wording import counted
 
 # OpenAI's API takes a bias from minus this, which bans a token, to this, which forces it.
@@ -45,7 +45,7 @@ class WordTokens(Result):
         """What an API takes as `logit_bias`: 100 forces these tokens, and -100 bans them."""
         return logit_bias(self.ids, bias)
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         frame_of = self.tokenizer.vocabulary.to_frame
         return [
             {"word": word} | row

@@ -8,7 +8,7 @@ from tokviz.analysis.vocabulary.search import index_of
 from tokviz.analysis.weights.embedding_table import Embeddings, Vectors
 from tokviz.columns import Ints
 from tokviz.engines.base import Kind, ScoreSort
-from tokviz.result import Result, Rows
+from tokviz.result import Result, ResultRows
 
 CANDIDATE_SHARE = 0.02
 # The best-scoring entries, which any model has seen often.
@@ -47,7 +47,7 @@ class Glitches(Result):
     def notes(self) -> list[str]:
         return [self.summary]
 
-    def rows(self, count: int | None = None) -> Rows:
+    def rows(self, count: int | None = None) -> ResultRows:
         return [
             {
                 "id": id_,

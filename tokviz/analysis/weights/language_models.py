@@ -19,7 +19,7 @@ from tokviz.columns import Flags, Floats
 from tokviz.core.tokenizer import Tokenization
 from tokviz.errors import TokvizError, reported_as
 from tokviz.loading import TokenizerLike, load
-from tokviz.result import Result, Rows, rows_of
+from tokviz.result import Result, ResultRows, rows_of
 from tokviz.sources.hub import Repo
 from tokviz.sources.hub_client import check_weights
 
@@ -93,7 +93,7 @@ class Prediction(Result):
     generated: Flags
     notes: list[str] = field(default_factory=list)
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         frame = self.tokens.to_frame()
         return rows_of(frame.assign(probability=self.probabilities, generated=self.generated))
 
@@ -238,7 +238,7 @@ class TextVectors(Result):
             if count > self.limit
         ]
 
-    def rows(self) -> Rows:
+    def rows(self) -> ResultRows:
         return similarity_rows(self.texts, self.vectors)
 
     @property
@@ -282,7 +282,7 @@ def sentence_model(name: str) -> Any:
     )
 
 
-def similarity_rows(texts: Sequence[str], vectors: Vectors) -> Rows:
+def similarity_rows(texts: Sequence[str], vectors: Vectors) -> ResultRows:
     return [
         {"input": text} | {f"to_{number}": cosine for number, cosine in enumerate(cosines, 1)}
         for text, cosines in zip(texts, similarities(vectors).tolist(), strict=True)

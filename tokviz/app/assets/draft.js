@@ -112,7 +112,7 @@ export class Draft {
 
   /**
    * What to send. Until it is confirmed, the server's copy is unknown.
-   * @returns {Shape.Change}
+   * @returns {Shape.TextChange}
    */
   takeChange(longest) {
     const { text, synced, shared } = this;

@@ -42,7 +42,7 @@ export class Findings {
   }
 
   // Until the next answer, the marks move with their text.
-  /** @param {Shape.Change | undefined} change */
+  /** @param {Shape.TextChange | undefined} change */
   follow(change, isTyping) {
     clearTimeout(this.timer);
     if (!isTyping || !change?.replacing) {

@@ -10,10 +10,10 @@ from tokviz.app.components import inputs, navigation, widgets
 from tokviz.app.state.choices import Choice
 from tokviz.app.state.session import current
 from tokviz.view.reports.as_html import STYLES, as_html
-from tokviz.view.reports.blocks import Block, Heading, Report, Section, Table
+from tokviz.view.reports.blocks import Heading, Report, ReportBlock, Section, Table
 
 
-def _needs_a_widget(block: Block) -> bool:
+def _needs_a_widget(block: ReportBlock) -> bool:
     return isinstance(block, Table) or (isinstance(block, Section) and block.example is not None)
 
 

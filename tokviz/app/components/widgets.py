@@ -19,7 +19,7 @@ from tokviz.app.state.session import current, session
 from tokviz.app.state.workspace import Export, OnScreen
 from tokviz.errors import TokvizError
 from tokviz.progress import Progress
-from tokviz.result import Rows
+from tokviz.result import ResultRows
 from tokviz.view.exports import to_csv, to_json
 from tokviz.view.labels import harmless, visible
 
@@ -118,7 +118,9 @@ def progress(doing: str) -> Iterator[Progress]:
         place.empty()
 
 
-def table(data: "pd.DataFrame | Rows", alt: str, *, titled: bool = True, **arguments: Any) -> Any:
+def table(
+    data: "pd.DataFrame | ResultRows", alt: str, *, titled: bool = True, **arguments: Any
+) -> Any:
     """`alt` names it for a screen reader. `titled` makes headings of the library's column names."""
     import pandas as pd
 
@@ -159,7 +161,7 @@ def download_view(label: str, file_name: str, make: Callable[[OnScreen], str | b
 
 def export(
     stem: str,
-    rows: Callable[[], Rows],
+    rows: Callable[[], ResultRows],
     page: Callable[[], str] | None = None,
     label: str = "Export",
     whole: Callable[[], Any] | None = None,

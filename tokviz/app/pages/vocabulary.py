@@ -9,7 +9,7 @@ from tokviz.app.components import entry_browser, inputs, pickers, widgets
 from tokviz.app.state import numbers
 from tokviz.app.state.session import current
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.result import Rows, rows_of
+from tokviz.result import ResultRows, rows_of
 from tokviz.view.labels import number
 
 _ROLES = {"BOS": "bos_token", "EOS": "eos_token", "PAD": "pad_token", "UNK": "unk_token"}
@@ -116,7 +116,7 @@ def _overlap(tokenizer: Tokenizer) -> None:
     ids = tokviz.search(owner, **search, **entry_browser.order(), among=among)
     partners = found.partners(ids) if group == "Shared" else None
 
-    def rows() -> Rows:
+    def rows() -> ResultRows:
         frame = owner.vocabulary.to_frame(ids)
         return rows_of(frame if partners is None else frame.assign(id_in_second=partners))
 

@@ -6,7 +6,6 @@ import time
 from tokviz.analysis.lint.lints import Lint, lint
 from tokviz.app.server.messages import (
     BlocksRequest,
-    Change,
     FixReply,
     FixRequest,
     GivenText,
@@ -14,19 +13,20 @@ from tokviz.app.server.messages import (
     Revision,
     Selection,
     SelectionReply,
+    TextChange,
     ViewAnswer,
     ViewRequest,
 )
 from tokviz.app.state import links
 from tokviz.app.state.results import Results
 from tokviz.app.state.workspace import Draft, DraftName, Shown, Workspace
-from tokviz.core.edits import Edit
+from tokviz.core.edits import TextEdit
 from tokviz.core.tokenizer import Tokenization
 from tokviz.errors import Remedy, TokvizError, worded
 from tokviz.readers.id_lists import MOST_OFFERED, SeveralListsError
 from tokviz.view.payloads.blocks import Blocks
 from tokviz.view.payloads.findings import drawn_findings
-from tokviz.view.payloads.shapes import Findings, Found, Section
+from tokviz.view.payloads.shapes import Findings, Found, PanelSection
 
 _MOST_BLOCKS = 16
 
@@ -36,17 +36,17 @@ def _control(remedy: Remedy) -> str | None:
     return controls.get(remedy.option)
 
 
-def _apply(workspace: Workspace, name: DraftName, change: Change) -> Edit | None:
+def _apply(workspace: Workspace, name: DraftName, change: TextChange) -> TextEdit | None:
     """Bring the server's copy up to date. Returns the edit, unless the text came whole."""
     edit, text = None, change["inserted"]
     if "replacing" in change:
-        edit = Edit(*change["replacing"][1:], text)
+        edit = TextEdit(*change["replacing"][1:], text)
         text = edit.of(workspace.drafts[name].text)
     workspace.drafts[name] = Draft(text, secrets.token_hex(6))
     return edit
 
 
-def _fits(workspace: Workspace, name: DraftName, change: Change) -> bool:
+def _fits(workspace: Workspace, name: DraftName, change: TextChange) -> bool:
     if "replacing" not in change:
         return True
     draft, (version, start, end) = workspace.drafts.get(name), change["replacing"]
@@ -133,7 +133,7 @@ def blocks(workspace: Workspace, request: BlocksRequest) -> Found:
     return shown.blocks.found(request["indices"][:_MOST_BLOCKS], order)
 
 
-def explain(workspace: Workspace, request: Position) -> list[Section]:
+def explain(workspace: Workspace, request: Position) -> list[PanelSection]:
     from tokviz.view.payloads.sections import sections_for_token
 
     shown = _shown(workspace, request)

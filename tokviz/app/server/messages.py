@@ -56,7 +56,7 @@ class TakeBackRequest(Signed):
     lender: Lender
 
 
-class Change(TypedDict):
+class TextChange(TypedDict):
     inserted: str
     # The version of the draft, and the start and end of the characters that go. Else all go.
     replacing: NotRequired[tuple[str, Index, Index]]
@@ -75,7 +75,7 @@ class ViewRequest(BlocksRequest):
     subject: SubjectKind
     drafts: list[DraftName]
     # A draft with no change here is one whose text the tab doesn't have.
-    changes: dict[DraftName, Change]
+    changes: dict[DraftName, TextChange]
 
 
 class GivenText(TypedDict):

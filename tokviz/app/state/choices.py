@@ -8,7 +8,7 @@ from typing import Any, Generic, Literal, TypeVar
 Value = TypeVar("Value")
 
 Mode = Literal["Text", "IDs", "File"]
-Side = Literal["The model's", "Right", "Left"]
+SideChoice = Literal["The model's", "Right", "Left"]
 # Filters take a length up to this, which stands for any longer one too.
 LONGEST_ENTRY = 40
 
@@ -81,8 +81,8 @@ class BatchChoices:
     is_paired: Choice[bool] = _starting(False)
     pad_to: Choice[str] = _starting("")
     truncate_to: Choice[str] = _starting("")
-    padding_side: Choice[Side] = _starting("The model's")
-    truncation_side: Choice[Side] = _starting("The model's")
+    padding_side: Choice[SideChoice] = _starting("The model's")
+    truncation_side: Choice[SideChoice] = _starting("The model's")
     add_special: Choice[bool] = _starting(True)
     parse_special: Choice[bool] = _starting(False)
     # By the hash of the tokenizer's file.

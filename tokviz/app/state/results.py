@@ -10,7 +10,7 @@ from tokviz.analysis.compare.comparison import Comparison
 from tokviz.analysis.inspect.marks import marks
 from tokviz.app.state.samples import SAMPLES, example_requests
 from tokviz.app.state.workspace import DraftName, Subject, Workspace
-from tokviz.core.edits import Edit, after_edit
+from tokviz.core.edits import TextEdit, after_edit
 from tokviz.core.tokenizer import Tokenization
 from tokviz.errors import TokvizError
 from tokviz.readers.id_lists import IdList, SeveralListsError, read_ids
@@ -69,7 +69,7 @@ class Results:
             return read_ids(self.text(), chosen)
         return read_ids(self.text(), chosen) if chosen in found.others else found
 
-    def tokenizations(self, edit: Edit | None = None) -> list[Tokenization]:
+    def tokenizations(self, edit: TextEdit | None = None) -> list[Tokenization]:
         """A lane for each tokenizer. `edit` is what was done to the text that is on show."""
         subject, shown = self.subject, self._workspace.shown
         if subject.drafts == ("IDs",):
@@ -87,7 +87,7 @@ class Results:
                 lanes.append(tokens)
         return [replace(lanes[0], scores=subject.measured)] if subject.measured else lanes
 
-    def comparison(self, edit: Edit | None = None) -> Comparison:
+    def comparison(self, edit: TextEdit | None = None) -> Comparison:
         lanes = self.tokenizations(edit)
         return Comparison(lanes[0].text, lanes)
 
@@ -121,7 +121,7 @@ class Results:
     def prefix(self) -> "SharedPrefix":
         return tokviz.shared_prefix(self._request(0), self._request(1), *self.subject.tokenizers)
 
-    def blocks(self, edit: Edit | None = None) -> Blocks:
+    def blocks(self, edit: TextEdit | None = None) -> Blocks:
         if self.subject.kind == "tokens":
             return self._token_blocks(edit)
         if self.subject.kind == "lanes":
@@ -135,7 +135,7 @@ class Results:
         prefix = self.prefix()
         return RequestBlocks(prefix.chats[1], prefix)
 
-    def _token_blocks(self, edit: Edit | None) -> TokenBlocks:
+    def _token_blocks(self, edit: TextEdit | None) -> TokenBlocks:
         subject, (tokens,) = self.subject, self.tokenizations(edit)
         glitches = self._workspace.glitches.get(tokens.tokenizer.origin.sha256)
         found = marks(tokens, budget=subject.limit, glitches=glitches, **subject.switches)

@@ -4,7 +4,7 @@ from typing import Any
 
 from tokviz.readers.requests.contents import kind_of_part, text_of_part
 from tokviz.readers.requests.conversation import Call, Json, Message, Request
-from tokviz.readers.requests.memory import Memory
+from tokviz.readers.requests.memory import RequestMemory
 from tokviz.readers.requests.reading import Reading, as_json
 
 _OWN_BLOCKS = ("tool_use", "tool_result", "redacted_thinking", "document", "search_result")
@@ -48,7 +48,7 @@ def is_anthropic(body: Json) -> bool:
     )
 
 
-def read_anthropic(body: Json, memory: Memory | None = None) -> Request:
+def read_anthropic(body: Json, memory: RequestMemory | None = None) -> Request:
     reading = Reading("Anthropic Messages", memory)
     request = reading.request
     if body.get("system"):

@@ -10,7 +10,7 @@ from tokviz.readers.requests.cells import plain
 from tokviz.readers.requests.conversation import Json, Request
 from tokviz.readers.requests.credentials import only_prompt
 from tokviz.readers.requests.gemini import read_gemini
-from tokviz.readers.requests.memory import Memory
+from tokviz.readers.requests.memory import RequestMemory
 from tokviz.readers.requests.openai import read_chat, read_responses
 from tokviz.readers.requests.pasted import is_request, value_of
 from tokviz.readers.requests.reading import EXAMPLE, as_object
@@ -84,7 +84,7 @@ def as_body(source: Any) -> Json:
     return shape.body(body) if (shape := shape_of_row(body)) else body
 
 
-def read_body(body: Json, memory: Memory | None = None) -> Request:
+def read_body(body: Json, memory: RequestMemory | None = None) -> Request:
     """With a `memory`, what earlier requests had too isn't read again."""
     if isinstance(pair := body.get(PLAIN_PAIR), list) and list(map(type, pair)) == [str, str]:
         request = read_body({name: body[name] for name in body if name != PLAIN_PAIR}, memory)

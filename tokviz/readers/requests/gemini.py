@@ -8,7 +8,7 @@ from typing import Any
 
 from tokviz.errors import reported_as
 from tokviz.readers.requests.conversation import Call, Json, Message, ReplySchema, Request
-from tokviz.readers.requests.memory import Memory
+from tokviz.readers.requests.memory import RequestMemory
 from tokviz.readers.requests.reading import UNUSED_FIELDS, Reading, as_json, as_object
 
 # These shape the reply, and add nothing to the prompt.
@@ -80,7 +80,7 @@ def _with_config(body: Json) -> Json:
     return merged
 
 
-def read_gemini(body: Json, memory: Memory | None = None) -> Request:
+def read_gemini(body: Json, memory: RequestMemory | None = None) -> Request:
     reading = Reading("Gemini", memory)
     body = _with_config(body)
     if instruction := reading.take(body, "system_instruction"):

@@ -39,7 +39,7 @@ def fingerprint(value: Any) -> tuple[int, int] | None:
     return hash(written), len(written)
 
 
-class Memory:
+class RequestMemory:
     def __init__(self) -> None:
         self.fragments: dict[Any, Fragment] = {}
         self._size = 0

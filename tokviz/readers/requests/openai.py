@@ -5,13 +5,13 @@ from typing import Any
 from tokviz.errors import TokvizError
 from tokviz.readers.requests.contents import read_call, read_content
 from tokviz.readers.requests.conversation import Json, Message, Request, parsed
-from tokviz.readers.requests.memory import Memory
+from tokviz.readers.requests.memory import RequestMemory
 from tokviz.readers.requests.reading import Reading
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning", "thinking")
 
 
-def read_chat(body: Json, memory: Memory | None = None) -> Request:
+def read_chat(body: Json, memory: RequestMemory | None = None) -> Request:
     reading = Reading("OpenAI Chat Completions", memory)
     request = reading.request
     if system := reading.setting(body, "system", str):
@@ -122,7 +122,7 @@ def _read_choice(reading: Reading, body: Json, field: str) -> None:
             request.tool_choice, request.chosen_tool = "required", reading.text(inner, "name")
 
 
-def read_responses(body: Json, memory: Memory | None = None) -> Request:
+def read_responses(body: Json, memory: RequestMemory | None = None) -> Request:
     reading = Reading("OpenAI Responses", memory)
     if instructions := reading.text(body, "instructions"):
         reading.add("system", texts=[instructions])

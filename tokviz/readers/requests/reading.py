@@ -19,7 +19,7 @@ from tokviz.readers.requests.conversation import (
     Tool,
     without_nulls,
 )
-from tokviz.readers.requests.memory import Fragment, Memory, Opened, fingerprint
+from tokviz.readers.requests.memory import Fragment, Opened, RequestMemory, fingerprint
 from tokviz.readers.requests.notes import not_counted
 from tokviz.wording import listed, messages_numbered, noun
 
@@ -90,7 +90,7 @@ def _runs(items: Sequence[Any], joins: Callable[[Any], bool]) -> Iterator[Run]:
 class Reading:
     """A request in the making. `number` is that of the message being read, or 0."""
 
-    def __init__(self, api: str, memory: Memory | None = None) -> None:
+    def __init__(self, api: str, memory: RequestMemory | None = None) -> None:
         self.request, self._memory = Request(api=api), memory
         self.number = 0
         # The names of the tools that are only loaded on demand, and of those that have been.

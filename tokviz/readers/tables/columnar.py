@@ -9,7 +9,7 @@ from tokviz.errors import TokvizError, reported_as
 from tokviz.readers.requests.cells import plain
 from tokviz.readers.requests.conversation import without_nulls
 from tokviz.readers.storage import Advance, StoredFile
-from tokviz.readers.tables.table import RowBatch, Table, in_batches, table_of_items
+from tokviz.readers.tables.table import DataTable, RowBatch, in_batches, table_of_items
 
 # Small, since a row can be a book or hold an image.
 _PARQUET_ROWS = 128
@@ -17,12 +17,12 @@ _MEMORY_ROWS = 4096
 _MAY_HOLD_TEXT = re.compile("string|binary|list|struct|map|json|null")
 _HOLDS_TOOLS = re.compile(r"\b(arguments|args|parameters|input_schema): struct")
 
-Columns = dict[str, list[Any]]
+ColumnValues = dict[str, list[Any]]
 
 
 def _table(
-    name: str, first: Columns, read_columns: Callable[[list[str]], Iterable[Columns]]
-) -> Table:
+    name: str, first: ColumnValues, read_columns: Callable[[list[str]], Iterable[ColumnValues]]
+) -> DataTable:
     def read(keys: list[str]) -> Iterator[RowBatch]:
         done = 0
         for values in read_columns(keys):
@@ -31,7 +31,7 @@ def _table(
             done += size
 
     sample = [dict(zip(first, row, strict=True)) for row in zip(*first.values(), strict=True)]
-    return Table(name, "row", sample, read)
+    return DataTable(name, "row", sample, read)
 
 
 def _values_of(column: Any) -> list[Any]:
@@ -41,16 +41,16 @@ def _values_of(column: Any) -> list[Any]:
     return without_nulls(values) if _HOLDS_TOOLS.search(str(column.type)) else values
 
 
-def _from_arrow(batch: Any, keys: Iterable[str] | None = None) -> Columns:
+def _from_arrow(batch: Any, keys: Iterable[str] | None = None) -> ColumnValues:
     if keys is None:
         keys = [field.name for field in batch.schema if _MAY_HOLD_TEXT.search(str(field.type))]
     return {key: _values_of(batch.column(key)) for key in keys}
 
 
-def parquet_table(file: StoredFile, advance: Advance | None) -> Table:
+def parquet_table(file: StoredFile, advance: Advance | None) -> DataTable:
     from pyarrow import parquet as pq
 
-    def read(keys: list[str] | None) -> Iterator[Columns]:
+    def read(keys: list[str] | None) -> Iterator[ColumnValues]:
         size = 0
         with (
             file.open() as (stored, opened),
@@ -71,12 +71,12 @@ def _plain_list(values: list[Any]) -> list[Any]:
     return values if set(map(type, values)) <= {str} else list(map(plain, values))
 
 
-def _pandas_table(name: str, frame: Any) -> Table:
+def _pandas_table(name: str, frame: Any) -> DataTable:
     places = {str(label): at for at, label in enumerate(frame.columns)}
     if len(places) < len(frame.columns):
         raise TokvizError(f"{name} has two columns of one name. Rename one.")
 
-    def read(keys: list[str], rows: int = _MEMORY_ROWS) -> Iterator[Columns]:
+    def read(keys: list[str], rows: int = _MEMORY_ROWS) -> Iterator[ColumnValues]:
         for start in range(0, len(frame), rows):
             yield {
                 k: _plain_list(frame.iloc[start : start + rows, places[k]].tolist()) for k in keys
@@ -85,7 +85,7 @@ def _pandas_table(name: str, frame: Any) -> Table:
     return _table(name, next(read(list(places), _PARQUET_ROWS), {}), read)
 
 
-def _arrow_table(name: str, batches: Iterator[Any]) -> Table:
+def _arrow_table(name: str, batches: Iterator[Any]) -> DataTable:
     first = next(batches, None)
     if first is None:
         return _table(name, {}, lambda keys: ())
@@ -101,7 +101,7 @@ def is_frame(value: object) -> bool:
     return any(hasattr(type(value), name) for name in ("columns", "column_names", "with_format"))
 
 
-def tables_in_memory(rows: Any) -> list[Table]:
+def tables_in_memory(rows: Any) -> list[DataTable]:
     """`rows` is a frame, or any iterable of texts, objects or lists of messages."""
     name = type(rows).__name__
     if isinstance(rows, Mapping):
@@ -109,7 +109,7 @@ def tables_in_memory(rows: Any) -> list[Table]:
     return [_in_memory(name, rows)]
 
 
-def _in_memory(name: str, rows: Any) -> Table:
+def _in_memory(name: str, rows: Any) -> DataTable:
     if hasattr(type(rows), "with_format"):
         return _arrow_table(name, iter(rows.with_format("arrow").iter(_MEMORY_ROWS)))
     if is_frame(rows):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tokviz import limits
 from tokviz.readers.notes import Notes
 from tokviz.readers.tables.headers import Cells, find_layout, table_under
-from tokviz.readers.tables.table import SAMPLE_ROWS, Table
+from tokviz.readers.tables.table import SAMPLE_ROWS, DataTable
 from tokviz.readers.text_files import lines_of
 
 # A table of one column has no separator, so its commas are text.
@@ -135,7 +135,7 @@ def _rows(
 
 def delimited_table(
     name: str, pieces: Iterable[str], separators: str, named: Sequence[str], notes: Notes
-) -> Table:
+) -> DataTable:
     csv.field_size_limit(limits.ROW_CHARACTERS)
     lines = lines_of(pieces, name)
     sample = list(islice(lines, SAMPLE_ROWS))

@@ -16,7 +16,7 @@ from tokviz.readers.tables.json_records import (
     peek_at_lines,
     tables_in,
 )
-from tokviz.readers.tables.table import Table
+from tokviz.readers.tables.table import DataTable
 from tokviz.readers.tables.workbooks import sheets_of
 
 _SEPARATORS = {".csv": ",;\t|", ".tsv": "\t,;"}
@@ -35,13 +35,13 @@ class FileOptions(NamedTuple):
     sheet: str | None = None
 
 
-def _has_documents(table: Table, named: Sequence[str]) -> bool:
+def _has_documents(table: DataTable, named: Sequence[str]) -> bool:
     if any(map(table.route, named)):
         return True
     return table.text_key in table.text_columns or is_log(table) or any(shapes_of(table))
 
 
-def _wanted(tables: list[Table], named: Sequence[str], notes: Notes) -> list[Table]:
+def _wanted(tables: list[DataTable], named: Sequence[str], notes: Notes) -> list[DataTable]:
     """Of a file's sheets or lists, those with the documents, or else those like the first."""
     kept = (
         [table for table in tables if any(map(table.route, named))]
@@ -56,8 +56,8 @@ def _wanted(tables: list[Table], named: Sequence[str], notes: Notes) -> list[Tab
     return kept
 
 
-def _json_tables(name: str, pieces: Iterator[str], named: Sequence[str]) -> list[Table]:
-    def is_row(table: Table) -> bool:
+def _json_tables(name: str, pieces: Iterator[str], named: Sequence[str]) -> list[DataTable]:
+    def is_row(table: DataTable) -> bool:
         if is_log(table):
             return True
         fields = table.sample[0]
@@ -70,7 +70,7 @@ def _json_tables(name: str, pieces: Iterator[str], named: Sequence[str]) -> list
 
 def _perhaps_json(
     name: str, pieces: Iterator[str], named: Sequence[str], notes: Notes
-) -> list[Table] | Iterator[str]:
+) -> list[DataTable] | Iterator[str]:
     """A dataset, unless it is settings in a folder of code, or text that starts with a bracket."""
     is_lines, pieces = peek_at_lines(name, pieces, expected=False)
     if is_lines:
@@ -88,7 +88,7 @@ def _perhaps_json(
 
 def open_content(
     file: StoredFile, reading: FileOptions, notes: Notes, advance: Advance | None = None
-) -> list[Table] | Iterator[str]:
+) -> list[DataTable] | Iterator[str]:
     name, suffix, named = file.name, file.suffix, reading.columns
     if suffix == ".parquet":
         return [parquet_table(file, advance)]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tokviz.errors import Remedy, TokvizError
 from tokviz.readers.notes import Notes
-from tokviz.readers.tables.table import RowBatch, Table, in_batches, place_of
+from tokviz.readers.tables.table import DataTable, RowBatch, in_batches, place_of
 from tokviz.readers.text_files import NotTextError
 from tokviz.wording import counted
 
@@ -36,7 +36,7 @@ class DoubtfulHeaderError(TokvizError):
     is_under_title = False
 
 
-class Layout(NamedTuple):
+class RowLayout(NamedTuple):
     """One way to read the rows. The fields before `separator` rank it."""
 
     has_wanted_column: bool
@@ -53,7 +53,7 @@ class Layout(NamedTuple):
         return -self.earliness
 
 
-def _layouts(rows: list[Cells], separator: str, named: Sequence[str]) -> Iterator[Layout]:
+def _layouts(rows: list[Cells], separator: str, named: Sequence[str]) -> Iterator[RowLayout]:
     rows = list(filter(any, ([cell.strip() for cell in row] for row in rows)))
     for titles, header in enumerate(rows[:_MOST_TITLES]):
         widths = list(map(len, rows[titles:]))
@@ -67,7 +67,7 @@ def _layouts(rows: list[Cells], separator: str, named: Sequence[str]) -> Iterato
         if is_wanted or not titles or (is_widest and regularity > 0.9 and len(widths) > 1):
             starts = not titles and len(header) > 1
             rank = (is_wanted, regularity > 0.5, starts, regularity, -titles)
-            yield Layout(*rank, separator, header, rows[titles + 1 :])
+            yield RowLayout(*rank, separator, header, rows[titles + 1 :])
 
 
 def _column(rows: Iterable[Cells], at: int) -> Cells:
@@ -89,7 +89,7 @@ def _is_header(row: Cells, below: list[Cells]) -> bool:
     return not any(_NUMBER.fullmatch(title) or _SENTENCE.fullmatch(title) for title in row)
 
 
-def find_layout(name: str, readings: Mapping[str, list[Cells]], named: Sequence[str]) -> Layout:
+def find_layout(name: str, readings: Mapping[str, list[Cells]], named: Sequence[str]) -> RowLayout:
     """`readings` are the first rows under each possible separator."""
     layouts = [found for mark, rows in readings.items() for found in _layouts(rows, mark, named)]
     if not layouts:
@@ -118,11 +118,11 @@ def find_layout(name: str, readings: Mapping[str, list[Cells]], named: Sequence[
 def table_under(
     name: str,
     unit: str,
-    layout: Layout,
+    layout: RowLayout,
     rows: Iterable[tuple[int, Cells]],
     notes: Notes,
     part: str = "",
-) -> Table:
+) -> DataTable:
     """The table that a header heads. `rows` are all of the file's, numbered."""
     header, width = layout.header, len(layout.header)
     names = [
@@ -172,4 +172,4 @@ def table_under(
         for at, title in enumerate(names)
         if below and all(map(_NOT_TEXT.fullmatch, _column(below, at)))
     )
-    return Table(name, unit, sample, read, not_text, part)
+    return DataTable(name, unit, sample, read, not_text, part)

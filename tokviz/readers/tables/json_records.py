@@ -13,7 +13,7 @@ from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.readers.notes import Notes
 from tokviz.readers.requests.row_turns import holds_messages
-from tokviz.readers.tables.table import SAMPLE_ROWS, Table, in_batches, table_of_items
+from tokviz.readers.tables.table import SAMPLE_ROWS, DataTable, in_batches, table_of_items
 from tokviz.readers.text_files import join_within, lines_of
 
 _CONTENT = re.compile(r"\S")
@@ -59,7 +59,7 @@ def peek_at_lines(name: str, pieces: Iterator[str], expected: bool) -> tuple[boo
     return is_lines, chain(held, pieces)
 
 
-def json_lines_table(name: str, pieces: Iterable[str], notes: Notes) -> Table:
+def json_lines_table(name: str, pieces: Iterable[str], notes: Notes) -> DataTable:
     def rows() -> Iterator[tuple[int, Any, int]]:
         for number, line in enumerate(lines_of(pieces, name), 1):
             try:
@@ -148,10 +148,10 @@ def _rows_in(
     return inner if is_wrapper else by_id or inner
 
 
-def tables_in(name: str, document: Any, is_row: Callable[[Table], bool]) -> list[Table]:
+def tables_in(name: str, document: Any, is_row: Callable[[DataTable], bool]) -> list[DataTable]:
     """An array is a table. So is each array that an object wraps, unless it `is_row`."""
 
-    def table(items: list[Any], part: str = "") -> Table:
+    def table(items: list[Any], part: str = "") -> DataTable:
         batches = (
             (range(start + 1, len(items) + 1)[:SAMPLE_ROWS], items[start : start + SAMPLE_ROWS])
             for start in range(0, len(items), SAMPLE_ROWS)

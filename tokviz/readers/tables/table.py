@@ -40,7 +40,7 @@ class RowBatch(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class DataTable:
     name: str
     # What a row's number counts: "line", "row" or "item".
     unit: str
@@ -151,7 +151,7 @@ def _as_record(item: Any) -> dict[str, Any]:
 
 def table_of_items(
     name: str, unit: str, batches: Iterator[tuple[Sequence[int], list[Any]]], part: str = ""
-) -> Table:
+) -> DataTable:
     """A table whose rows are objects, texts or lists of messages."""
     first: tuple[Sequence[int], list[Any]] = next(batches, ((), []))
 
@@ -164,4 +164,4 @@ def table_of_items(
             values = {key: [row.get(key, ABSENT) for row in records] for key in keys}
             yield RowBatch(numbers, values, records)
 
-    return Table(name, unit, list(map(_as_record, first[1][:SAMPLE_ROWS])), read, part=part)
+    return DataTable(name, unit, list(map(_as_record, first[1][:SAMPLE_ROWS])), read, part=part)

@@ -11,7 +11,7 @@ from tokviz.errors import TokvizError, reported_as
 from tokviz.readers.notes import Notes
 from tokviz.readers.storage import StoredFile
 from tokviz.readers.tables.headers import Cells, find_layout, table_under
-from tokviz.readers.tables.table import SAMPLE_ROWS, Table, quoted_names
+from tokviz.readers.tables.table import SAMPLE_ROWS, DataTable, quoted_names
 from tokviz.readers.text_files import NotTextError
 
 
@@ -29,7 +29,7 @@ def _rows(sheet: Any, name: str) -> Iterator[Cells]:
             yield ["" if cell is None else unescape(str(cell)) for cell in row]
 
 
-def _table(sheet: Any, name: str, named: Sequence[str], notes: Notes) -> Table:
+def _table(sheet: Any, name: str, named: Sequence[str], notes: Notes) -> DataTable:
     rows = _rows(sheet, name)
     sample = list(islice(rows, SAMPLE_ROWS))
     width = max(map(len, sample), default=0)
@@ -58,7 +58,7 @@ def worksheets(file: StoredFile) -> dict[str, Any]:
 
 def sheets_of(
     file: StoredFile, named: Sequence[str], chosen: str | None, notes: Notes
-) -> list[Table]:
+) -> list[DataTable]:
     sheets = worksheets(file)
     if chosen is not None and chosen not in sheets:
         raise TokvizError(

@@ -2,7 +2,7 @@
 import { drawLabel, el, groupBy, percent, withAttributes } from "./dom.js";
 
 /**
- * @typedef {{id: number, position: number, lane: number, note: Shape.Note, entry: Shape.Entry,
+ * @typedef {{id: number, position: number, lane: number, note: Shape.TokenNote, entry: Shape.Entry,
  *   start: number, end: number}} Token
  * @typedef {HTMLElement & {token: Token}} Chip
  * @typedef {{scale: number, shows: "text" | "ids" | "bars", parts?: Shape.PartSummary[]}} Style
@@ -39,7 +39,10 @@ export function markAsToken(node, token) {
 
 const NO_NOTE = {};
 
-/** @type {(run: Shape.TokenColumns, index: number, entries: Shape.Entries, lane?: number) => Token} */
+/**
+ * @type {(run: Shape.TokenColumns, index: number,
+ *   entries: Shape.EntriesById, lane?: number) => Token}
+ */
 export const tokenAt = (run, index, entries, lane = 0) => ({
   id: run.ids[index],
   position: run.positions ? run.positions[index] : run.first + index,
@@ -82,8 +85,8 @@ const keyOf = ({ id, note }, { parts }) =>
 
 /**
  * Tokens from..to of a run, with those that share a character boxed under that character.
- * @type {(run: Shape.TokenColumns, from: number, to: number, entries: Shape.Entries, style: Style,
- *   lane?: number) => Item[]}
+ * @type {(run: Shape.TokenColumns, from: number, to: number, entries: Shape.EntriesById,
+ *   style: Style, lane?: number) => Item[]}
  */
 export function itemsOf(run, from, to, entries, style, lane = 0) {
   const items = [];

@@ -32,7 +32,10 @@ export function drawComparison(lanes) {
   return el("table", "comparison", header, ...body);
 }
 
-/** @type {(column: Shape.Column, runs: Shape.TokenColumns[], entries: Shape.Entries[], style) => any} */
+/**
+ * @type {(column: Shape.Column, runs: Shape.TokenColumns[],
+ *   entries: Shape.EntriesById[], style) => any}
+ */
 function columnItem(column, runs, entries, style) {
   const cells = runs.map((run, lane) => {
     const [from, to] = column.cuts[lane];

@@ -28,7 +28,10 @@ export function drawFacts({ id, entry, note = {}, start, end }, scale) {
   ];
 }
 
-/** @type {(lowest: Shape.Lowest[], entries: Shape.Entries, scale: number, onChoose) => Node[]} */
+/**
+ * @type {(lowest: Shape.Lowest[],
+ *   entries: Shape.EntriesById, scale: number, onChoose) => Node[]}
+ */
 export function drawLowest(lowest, entries, scale, onChoose) {
   const rows = lowest.map(({ id }, at) => {
     const entry = entries[id];
@@ -71,7 +74,7 @@ function drawLattice(edges) {
   return el("div", "lattice", ...drawn);
 }
 
-/** @param {Shape.Section[]} sections */
+/** @param {Shape.PanelSection[]} sections */
 export const drawExplanation = (sections) =>
   sections.flatMap(({ title, text, steps = [], lattice }) => [
     el("h2", "", title),

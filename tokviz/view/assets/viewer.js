@@ -19,7 +19,7 @@ const MOST_WANTED = 16;
 export class Viewer {
   /** @type {Shape.Head} */
   head;
-  /** @type {Shape.Entries[]} */
+  /** @type {Shape.EntriesById[]} */
   entries = [];
   overview = el("div", "overview");
   totals = el("div", "totals");

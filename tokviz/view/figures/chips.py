@@ -8,7 +8,7 @@ import regex
 from tokviz.view.figures import boxes, text
 from tokviz.view.figures.boxes import Box, element, placed, rectangle, stack
 from tokviz.view.figures.style import SCALES, Style
-from tokviz.view.payloads.shapes import Entries, Entry, Label, Note, TokenColumns
+from tokviz.view.payloads.shapes import EntriesById, Entry, Label, TokenColumns, TokenNote
 
 TEXT_SIZE, SMALL_SIZE = 16, 11.5
 GAP = 3
@@ -28,7 +28,7 @@ _KEY = {
 }
 
 
-class Item(NamedTuple):
+class Drawable(NamedTuple):
     """Something with this least size, which can be drawn larger."""
 
     width: float
@@ -36,14 +36,14 @@ class Item(NamedTuple):
     draw: Callable[[float, float], Box]
 
 
-def in_line(items: Sequence[Item], width: float = 0, height: float = 0) -> Box:
+def in_line(items: Sequence[Drawable], width: float = 0, height: float = 0) -> Box:
     """Side by side and equally high, sharing out any spare `width`."""
     spare = max(width - boxes.length(items, GAP), 0) / max(len(items), 1)
     height = max([height, *(item.height for item in items)])
     return boxes.row([item.draw(item.width + spare, height) for item in items], GAP)
 
 
-def in_lines(items: Iterable[Item], room: float, gap: float = GAP) -> Box:
+def in_lines(items: Iterable[Drawable], room: float, gap: float = GAP) -> Box:
     return stack(map(in_line, boxes.in_rows(items, room, GAP)), gap)
 
 
@@ -81,7 +81,7 @@ class Chips:
         bar = rectangle(_TRACK_WIDTH * share, _TRACK_HEIGHT, fill, radius, data_bar=str(share))
         return placed([(0, 0, track), (0, 0, bar)])
 
-    def _title(self, entry: Entry, note: Note) -> Box:
+    def _title(self, entry: Entry, note: TokenNote) -> Box:
         colours, kind = self._colours, entry["kind"]
         fill = {"special": colours.link, "unknown": colours.loss}.get(kind, colours.text)
         title = self.label(entry["label"], TEXT_SIZE, fill, bold=kind == "special")
@@ -99,7 +99,7 @@ class Chips:
         drawn = [text.caption(number, SMALL_SIZE, self._colours.muted) for number in numbers]
         return boxes.row(drawn, 6)
 
-    def chip(self, id_: int, entry: Entry, note: Note, shade: int = 0) -> Item:
+    def chip(self, id_: int, entry: Entry, note: TokenNote, shade: int = 0) -> Drawable:
         style, colours = self._style, self._colours
         lines = [self._title(entry, note), *([self._bar(entry)] if style.bars else [])]
         lines.append(self._numbers(id_, entry))
@@ -116,19 +116,21 @@ class Chips:
             drawn = placed([(0, 0, frame), ((width - content.width) / 2, 3, content)])
             return Box(width, height, element("g", drawn.markup, data_id=str(id_)))
 
-        return Item(content.width + (10 if style.is_text_only else 14), content.height + 6, draw)
+        return Drawable(
+            content.width + (10 if style.is_text_only else 14), content.height + 6, draw
+        )
 
-    def dropped(self, label: Label) -> Item:
+    def dropped(self, label: Label) -> Drawable:
         self._drawn.add("dropped")
         content, loss = self.label(label, 12, self._colours.muted), self._colours.loss
         frame = rectangle(content.width + 8, content.height + 2, "none", 3, stroke=loss)
         drawn = _centred(content, frame)
-        return Item(drawn.width, drawn.height, lambda *size: _centred(drawn, Box(*size)))
+        return Drawable(drawn.width, drawn.height, lambda *size: _centred(drawn, Box(*size)))
 
-    def _group(self, shared: Label, chips: list[Item]) -> Item:
+    def _group(self, shared: Label, chips: list[Drawable]) -> Drawable:
         self._drawn.add("shared")
         character, edges = self.label(shared, 19, self._colours.text), 2 * _GROUP_PADDING
-        lead = Item(
+        lead = Drawable(
             character.width + 8, character.height, lambda *size: _centred(character, Box(*size))
         )
         items = [lead, *chips]
@@ -145,12 +147,12 @@ class Chips:
             drawn = placed([(0, -_GROUP_PADDING + 1, draw(width, height + edges - 2))])
             return Box(width, height, drawn.markup)
 
-        return Item(least.width + edges, least.height + 2, overhanging)
+        return Drawable(least.width + edges, least.height + 2, overhanging)
 
     def items(
-        self, run: TokenColumns, entries: Entries, first: int, stop: int, *, striped: bool
-    ) -> Iterator[Item]:
-        notes = {at: run["notes"].get(at, Note()) for at in range(first, stop)}
+        self, run: TokenColumns, entries: EntriesById, first: int, stop: int, *, striped: bool
+    ) -> Iterator[Drawable]:
+        notes = {at: run["notes"].get(at, TokenNote()) for at in range(first, stop)}
         starts = [at for at in notes if at == first or "joined" not in notes[at]]
         for start, end in zip(starts, [*starts[1:], stop], strict=False):
             chips = [

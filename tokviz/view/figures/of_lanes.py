@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.view.figures import frame, text
 from tokviz.view.figures.boxes import Box, in_rows, length, placed, rectangle, row, stack
-from tokviz.view.figures.chips import GAP, Chips, Item, in_line, in_lines
+from tokviz.view.figures.chips import GAP, Chips, Drawable, in_line, in_lines
 from tokviz.view.figures.style import Style
 from tokviz.view.payloads.lanes import LaneBlocks
 from tokviz.view.payloads.shapes import Lane
@@ -18,7 +18,7 @@ _PADDING, _LANE_GAP = 5, 7
 
 class _Stretch(NamedTuple):
     # Each lane's items.
-    cells: list[list[Item]]
+    cells: list[list[Drawable]]
     differs: bool
 
     @property
@@ -28,7 +28,7 @@ class _Stretch(NamedTuple):
 
 def _stretches(blocks: LaneBlocks, chips: Chips) -> Iterator[_Stretch]:
     found = blocks.found(range(blocks.block_count()))
-    cells: list[list[Item]] = []
+    cells: list[list[Drawable]] = []
     for block in found["blocks"].values():
         for column in block["columns"]:
             # The page scrolls through a long stretch in slices. Here it is one again.

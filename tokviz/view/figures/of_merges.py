@@ -9,12 +9,12 @@ from tokviz.core.scores import Scores
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.view.figures import frame, text
 from tokviz.view.figures.boxes import Box, placed, rectangle, row, stack, wrapped
-from tokviz.view.figures.chips import GAP, SMALL_SIZE, TEXT_SIZE, Chips, Item, in_lines
+from tokviz.view.figures.chips import GAP, SMALL_SIZE, TEXT_SIZE, Chips, Drawable, in_lines
 from tokviz.view.figures.style import Style
 from tokviz.view.labels import visible
 from tokviz.view.payloads.entries import entries
 from tokviz.view.payloads.sections import MERGE_NUMBERS, word_section
-from tokviz.view.payloads.shapes import Edge, Label, Note
+from tokviz.view.payloads.shapes import Edge, Label, TokenNote
 from tokviz.wording import counted
 
 # Beside each step, for its merge's number or its score.
@@ -26,17 +26,17 @@ class _Span(NamedTuple):
 
     start: int
     end: int
-    item: Item
+    item: Drawable
 
 
-class _Row(NamedTuple):
-    items: list[Item]
+class _Line(NamedTuple):
+    items: list[Drawable]
     # Empty unless the pieces spell the whole word, so that they can line up with other rows'.
     spans: list[_Span]
     note: str = ""
 
 
-def _piece(label: Label, is_active: bool, chips: Chips, style: Style, score: str = "") -> Item:
+def _piece(label: Label, is_active: bool, chips: Chips, style: Style, score: str = "") -> Drawable:
     colours = style.colours
     ink, fill = ("#ffffff", colours.solid) if is_active else (colours.text, colours.fills[0])
     lines = [chips.label(label, TEXT_SIZE, ink, bold=is_active)]
@@ -48,17 +48,17 @@ def _piece(label: Label, is_active: bool, chips: Chips, style: Style, score: str
         x = (width - content.width) / 2
         return placed([(0, 0, rectangle(width, height, fill, 5)), (x, 2, content)])
 
-    return Item(content.width + 12, content.height + 4, draw)
+    return Drawable(content.width + 12, content.height + 4, draw)
 
 
-def _step_row(items: list[Item], pieces: list[bytes], word: bytes, note: str) -> _Row:
+def _step_row(items: list[Drawable], pieces: list[bytes], word: bytes, note: str) -> _Line:
     if b"".join(pieces) != word or not all(pieces):
-        return _Row(items, [], note)
+        return _Line(items, [], note)
     ends = list(accumulate(map(len, pieces)))
-    return _Row(items, list(map(_Span, [0, *ends], ends, items)), note)
+    return _Line(items, list(map(_Span, [0, *ends], ends, items)), note)
 
 
-def _lattice_rows(word: WordReplay, edges: list[Edge], chips: Chips, style: Style) -> list[_Row]:
+def _lattice_rows(word: WordReplay, edges: list[Edge], chips: Chips, style: Style) -> list[_Line]:
     """Each candidate goes in the first row that has room. The chosen ones come first."""
     offsets = {0: 0}
     for step in sorted(word.lattice, key=lambda step: step["start"]):
@@ -72,10 +72,10 @@ def _lattice_rows(word: WordReplay, edges: list[Edge], chips: Chips, style: Styl
             rows.append([span])
         else:
             spans.append(span)
-    return [_Row([span.item for span in spans], spans) for spans in rows]
+    return [_Line([span.item for span in spans], spans) for spans in rows]
 
 
-def _places(rows: list[_Row]) -> dict[int, float]:
+def _places(rows: list[_Line]) -> dict[int, float]:
     """The x of each boundary between pieces, so that every piece has room."""
     spans = [span for own in rows for span in own.spans]
     widths = dict.fromkeys(sorted({0, *(at for span in spans for at in span[:2])}), 0.0)
@@ -88,7 +88,7 @@ def _places(rows: list[_Row]) -> dict[int, float]:
     return dict(zip(widths, accumulate(widths.values()), strict=True))
 
 
-def _drawn(rows: list[_Row], places: dict[int, float], room: float, style: Style) -> Box:
+def _drawn(rows: list[_Line], places: dict[int, float], room: float, style: Style) -> Box:
     fits, drawn = max(places.values()) <= room, []
     for items, spans, note in rows:
         if spans and fits:
@@ -122,7 +122,7 @@ def _word(
         # The section's last step is the tokens, which are chips here.
         for step, replayed in zip(section["steps"][:-1], word.steps, strict=True)
     ]
-    tokens = [chips.chip(id_, found[id_], Note(), 1) for id_ in word.ids]
+    tokens = [chips.chip(id_, found[id_], TokenNote(), 1) for id_ in word.ids]
     rows.append(_step_row(tokens, word.pieces, word.word, counted(len(tokens), "token")))
     lattice, remark = _lattice_rows(word, section["lattice"], chips, style), word.note
     places = _places(lattice + rows)

@@ -11,7 +11,7 @@ from tokviz.core.tokenizer import Tokenization
 from tokviz.engines.base import Kind
 from tokviz.view.labels import excerpt
 from tokviz.view.payloads.entries import entries
-from tokviz.view.payloads.shapes import Block, Found, Head, Note, Order, TokenColumns
+from tokviz.view.payloads.shapes import Block, Found, Head, Order, TokenColumns, TokenNote
 
 
 class Blocks(ABC):
@@ -62,7 +62,7 @@ def run(tokens: Tokenization, first: int, stop: int, *, marks_changes: bool = Tr
     ids, starts, ends = (
         part[first:stop].tolist() for part in (tokens.ids, tokens.starts, tokens.ends)
     )
-    notes: dict[int, Note] = defaultdict(Note)
+    notes: dict[int, TokenNote] = defaultdict(TokenNote)
     may_differ = marks_changes and not tokens.verbatim
     group_start = covered = 0
     for index, (id_, start, end) in enumerate(zip(ids, starts, ends, strict=True)):

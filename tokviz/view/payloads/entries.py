@@ -8,7 +8,7 @@ from tokviz.core.scores import Scores
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import ScoreSort
 from tokviz.view.labels import label, number, visible
-from tokviz.view.payloads.shapes import Entries, Entry
+from tokviz.view.payloads.shapes import EntriesById, Entry
 
 _WHY_NO_BAR = {
     "special": "A special token is reserved rather than learned, so it has no bar.",
@@ -21,7 +21,7 @@ _WHY_GREY = "Single characters are listed after all merges, so even a common one
 _WHY_PINNED = "The file gives this entry no learned score, so it has no bar."
 
 
-def entries(tokenizer: Tokenizer, scores: Scores, ids: Iterable[int]) -> Entries:
+def entries(tokenizer: Tokenizer, scores: Scores, ids: Iterable[int]) -> EntriesById:
     if not (wanted := sorted(set(ids))):
         return {}
     vocabulary, measured = tokenizer.vocabulary, scores.sort == ScoreSort.MEASURED

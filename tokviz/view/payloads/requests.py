@@ -12,11 +12,11 @@ from tokviz.view.payloads.shapes import (
     Block,
     Figure,
     ModelsHead,
-    Note,
     Order,
     PartSummary,
     RequestHead,
     TokenColumns,
+    TokenNote,
 )
 from tokviz.view.payloads.tokens import TokenBlocks
 from tokviz.view.reports.blocks import amount
@@ -123,7 +123,7 @@ class RequestBlocks(TokenBlocks):
         if self._prefix:
             shaded = positions < self._prefix.shared_tokens
         for index, part in enumerate(chat.token_parts[positions].tolist()):
-            note = found["notes"].setdefault(index, Note())
+            note = found["notes"].setdefault(index, TokenNote())
             note["part"], note["shaded"] = part, bool(shaded[index])
             if self._limit and positions[index] >= self._limit:
                 note["cut"] = True

@@ -13,7 +13,7 @@ from tokviz.analysis.vocabulary.entry import EntryDetails
 from tokviz.analysis.vocabulary.words import adds_first_space, variants
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.view.labels import label, visible
-from tokviz.view.payloads.shapes import Edge, MergeStep, Section
+from tokviz.view.payloads.shapes import Edge, MergeStep, PanelSection
 
 _TITLES = {
     "merges": "How it was merged",
@@ -66,7 +66,7 @@ def _tokens_step(tokens: Tokenization, source: str) -> MergeStep:
     }
 
 
-def word_section(word: WordReplay) -> Section:
+def word_section(word: WordReplay) -> PanelSection:
     steps = [*_model_steps(word), _step(word.pieces, f"→ {_numbers(word.ids)}")]
     lattice = [
         Edge(
@@ -90,7 +90,7 @@ def word_section(word: WordReplay) -> Section:
 
 def pipeline_section(
     tokenizer: Tokenizer, text: str, words: Sequence[WordReplay], active: int | None = None
-) -> Section:
+) -> PanelSection:
     engine = tokenizer.engine
     normalized = engine.normalize(text)
     changes = changes_between(text, normalized)
@@ -123,13 +123,15 @@ def pipeline_section(
     return {"title": "The pipeline", "steps": steps}
 
 
-def variants_section(tokenizer: Tokenizer, word: str) -> list[Section]:
+def variants_section(tokenizer: Tokenizer, word: str) -> list[PanelSection]:
     steps = [_tokens_step(tokens, visible(tokens.text)) for tokens in variants(word, tokenizer)]
     text = _INSIDE_TEXT if adds_first_space(tokenizer) else ""
     return [{"title": "Variants", "text": text, "steps": steps}] if steps else []
 
 
-def sections_for_token(tokens: Tokenization, position: int, parse_special: bool) -> list[Section]:
+def sections_for_token(
+    tokens: Tokenization, position: int, parse_special: bool
+) -> list[PanelSection]:
     explanation, index, source = explain_token(tokens, position, parse_special=parse_special)
     first = max(index - _NEIGHBOURS, 0)
     near = explanation.words[first : index + _NEIGHBOURS + 1]
@@ -140,7 +142,7 @@ def sections_for_token(tokens: Tokenization, position: int, parse_special: bool)
     ]
 
 
-def sections_for_text(explanation: Explanation) -> list[Section]:
+def sections_for_text(explanation: Explanation) -> list[PanelSection]:
     sections = [pipeline_section(explanation.tokenizer, explanation.text, explanation.words)]
     for word in {word.word: word for word in explanation.words}.values():
         section = word_section(word)
@@ -150,12 +152,12 @@ def sections_for_text(explanation: Explanation) -> list[Section]:
     return sections
 
 
-def sections_for_entry(details: EntryDetails) -> list[Section]:
+def sections_for_entry(details: EntryDetails) -> list[PanelSection]:
     others = [_tokens_step(tokens, tokens.tokenizer.label) for tokens in details.elsewhere]
     sections = [
-        Section(
+        PanelSection(
             title="How it is merged", text=_NOTES["merges"], steps=_merge_steps(details.merges)
         ),
-        Section(title="In the compared tokenizers", steps=others),
+        PanelSection(title="In the compared tokenizers", steps=others),
     ]
     return [section for section in sections if section["steps"]]

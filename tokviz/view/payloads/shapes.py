@@ -22,10 +22,10 @@ class Entry(TypedDict):
     why: NotRequired[str]
 
 
-Entries = dict[int, Entry]
+EntriesById = dict[int, Entry]
 
 
-class Note(TypedDict, total=False):
+class TokenNote(TypedDict, total=False):
     """What one token needs beyond its entry."""
 
     dropped: Label
@@ -47,7 +47,7 @@ class TokenColumns(TypedDict):
     ids: list[int]
     starts: list[int]
     ends: list[int]
-    notes: dict[int, Note]
+    notes: dict[int, TokenNote]
     lineStarts: NotRequired[list[int]]
     # In a sorted table, each row's place in the text.
     positions: NotRequired[list[int]]
@@ -73,7 +73,7 @@ class Block(TypedDict):
 
 class Found(TypedDict):
     blocks: dict[int, Block]
-    entries: list[Entries]
+    entries: list[EntriesById]
 
 
 class Order(TypedDict):
@@ -215,7 +215,7 @@ class Edge(TypedDict):
     note: str
 
 
-class Section(TypedDict):
+class PanelSection(TypedDict):
     title: str
     steps: list[MergeStep]
     text: NotRequired[str]
@@ -242,7 +242,7 @@ class Grid(TypedDict):
 
 class Lesson(TypedDict):
     kind: Literal["lesson"]
-    sections: list[Section]
+    sections: list[PanelSection]
 
 
 class Whole(TypedDict):
@@ -262,7 +262,7 @@ class EntryList(TypedDict):
 
 class EntryPanel(TypedDict):
     id: int
-    sections: list[Section]
+    sections: list[PanelSection]
     longer: EntryList
     # Says so if that list is only the start.
     remark: str
@@ -270,7 +270,7 @@ class EntryPanel(TypedDict):
 
 class EntryTable(TypedDict):
     kind: Literal["entries"]
-    entries: Entries
+    entries: EntriesById
     lists: list[EntryList]
     # One page of the result.
     rows: EntryList

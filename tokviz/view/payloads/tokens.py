@@ -13,9 +13,9 @@ from tokviz.view.payloads.blocks import Blocks, block_bounds, line_starts, note_
 from tokviz.view.payloads.shapes import (
     Block,
     Head,
-    Note,
     Order,
     TokenColumns,
+    TokenNote,
     TokenPosition,
     TokensHead,
 )
@@ -118,11 +118,11 @@ class TokenBlocks(Blocks):
     def annotate(self, found: TokenColumns, positions: Ints) -> None:
         for tag, flags in self._tags.items():
             for index in np.flatnonzero(flags[positions]).tolist():
-                found["notes"].setdefault(index, Note()).setdefault("tags", []).append(tag)
+                found["notes"].setdefault(index, TokenNote()).setdefault("tags", []).append(tag)
         if self._probabilities is not None:
             for index, value in enumerate(self._probabilities[positions].tolist()):
                 if not np.isnan(value):
-                    found["notes"].setdefault(index, Note())["probability"] = value
+                    found["notes"].setdefault(index, TokenNote())["probability"] = value
 
     def _lines(self, index: int) -> TokenColumns:
         tokens = self.tokens

@@ -7,9 +7,9 @@ from pathlib import Path
 from tokviz.view.labels import harmless, label
 from tokviz.view.reports.blocks import (
     SHOWN_TOKENS,
-    Block,
     Heading,
     Headline,
+    ReportBlock,
     Section,
     Sentence,
     Table,
@@ -62,7 +62,7 @@ def _table(table: Table) -> str:
     return title + _tag("table", "", line("th", table.rows[0]), *body)
 
 
-def _drawn(block: Block) -> str:
+def _drawn(block: ReportBlock) -> str:
     match block:
         case Headline(text, ""):
             return f'<p class="tv-answer" data-testid="answer">{_text(text)}</p>'
@@ -81,7 +81,7 @@ def _drawn(block: Block) -> str:
     return _table(block) if isinstance(block, Table) else _tokens(block)
 
 
-def as_html(report: Iterable[Block]) -> str:
+def as_html(report: Iterable[ReportBlock]) -> str:
     """It needs `STYLES` somewhere on its page."""
     ordered = sorted(report, key=lambda block: not isinstance(block, Headline))
     return _tag("div", "report", *map(_drawn, ordered))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import floor, log10
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from tokviz.result import Rows
+from tokviz.result import ResultRows
 from tokviz.view.labels import harmless, number, visible
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Sentence(NamedTuple):
 
 
 class Table(NamedTuple):
-    rows: Rows
+    rows: ResultRows
     # It is drawn above the table.
     title: str = ""
 
@@ -52,8 +52,8 @@ class Section(NamedTuple):
     example: "Example | None" = None
 
 
-Block = Headline | Heading | Sentence | Table | Tokens | Section
-Report = list[Block]
+ReportBlock = Headline | Heading | Sentence | Table | Tokens | Section
+Report = list[ReportBlock]
 
 
 def bar(share: float | None, width: int = 6) -> str:
@@ -91,6 +91,6 @@ def cell(column: str, value: Any) -> str:
     return "–" if value is None else harmless(str(value)).replace("\n", "↵")
 
 
-def holds_numbers(rows: Rows, column: str) -> bool:
+def holds_numbers(rows: ResultRows, column: str) -> bool:
     first = next((row[column] for row in rows if row[column] is not None), None)
     return column != "share" and isinstance(first, int | float) and not isinstance(first, bool)

@@ -8,7 +8,7 @@ from tokviz.analysis.corpus.premiums import Premiums
 from tokviz.analysis.corpus.profiles import Profiles
 from tokviz.analysis.corpus.ranking import Ranking, rank
 from tokviz.analysis.prompts.prices import note as prices_note
-from tokviz.result import Rows
+from tokviz.result import ResultRows
 from tokviz.view.reports.blocks import Headline, Report, Sentence, Table, amount, percent
 from tokviz.wording import counted, listed
 
@@ -73,7 +73,7 @@ def _figure(summary: dict[str, Any], name: str, written: Callable[[Any], str]) -
     return f"{figure} ⚠" if summary["lossy"] and name in _FLATTERED_BY_LOSS else figure
 
 
-def _side_by_side(summaries: Rows, figures: Figures) -> Table:
+def _side_by_side(summaries: ResultRows, figures: Figures) -> Table:
     rows = [
         {"Measure": title} | {s["tokenizer"]: _figure(s, name, written) for s in summaries}
         for name, (title, written) in figures.items()
@@ -82,7 +82,7 @@ def _side_by_side(summaries: Rows, figures: Figures) -> Table:
     return Table(rows)
 
 
-def _cheapest(ranking: Ranking, summaries: Rows) -> list[str]:
+def _cheapest(ranking: Ranking, summaries: ResultRows) -> list[str]:
     prices = {s["tokenizer"]: s["price"] for s in summaries if s.get("price") is not None}
     totals = {profile.tokenizer.name: tokens for profile, tokens in ranking.totals}
     costs = {name: totals[name] * prices[name] / 1e6 for name in totals if name in prices}
@@ -156,7 +156,7 @@ def conversations(
     return [first, *map(Sentence, lines[1:]), Table(limits, "What a limit would do")]
 
 
-def overview(profiles: Profiles, summaries: Rows) -> Report:
+def overview(profiles: Profiles, summaries: ResultRows) -> Report:
     """Which tokenizer suits the corpus. A lossy one is never the answer."""
     answer = "No tokenizer here keeps the text. Try a byte-level one, such as llama-3."
     if (ranking := rank(profiles)).totals:
@@ -173,7 +173,7 @@ def overview(profiles: Profiles, summaries: Rows) -> Report:
     return [_side_by_side(summaries, _MAIN_FIGURES), *remarks, Headline(answer)]
 
 
-def further_measures(summaries: Rows) -> Report:
+def further_measures(summaries: ResultRows) -> Report:
     report: Report = [_side_by_side(summaries, _FURTHER_FIGURES)]
     if any(summary["unspaced_script"] for summary in summaries):
         flag = "* Some of the text is in a script without spaces, where a word can be a sentence."
@@ -181,12 +181,12 @@ def further_measures(summaries: Rows) -> Report:
     return report
 
 
-def titled(lists: dict[str, Rows], whose: str = "") -> list[Table]:
+def titled(lists: dict[str, ResultRows], whose: str = "") -> list[Table]:
     return [Table(rows, whose + _LIST_TITLES[kind]) for kind, rows in lists.items() if rows]
 
 
 def profile_report(
-    profiles: Profiles, summaries: Rows, context: int | None = None, *, details: bool = True
+    profiles: Profiles, summaries: ResultRows, context: int | None = None, *, details: bool = True
 ) -> Report:
     report = overview(profiles, summaries)
     for profile in profiles:
@@ -203,7 +203,7 @@ def profile_report(
     return report
 
 
-def conversation_rows(rows: Rows) -> Rows:
+def conversation_rows(rows: ResultRows) -> ResultRows:
     hidden = {"source", "row", "side"} | (set() if any(r["fault"] for r in rows) else {"fault"})
     return [{key: value for key, value in row.items() if key not in hidden} for row in rows]
 
