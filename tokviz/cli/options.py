@@ -211,14 +211,19 @@ class Inputs:
 
         return sum(file.size or 0 for file in stored_at(self.paths, self.exclude))
 
+    def check_for_files(self) -> None:
+        """With no arguments and no -i, don't wait in silence for a terminal."""
+        if not self.paths and (sys.stdin is None or sys.stdin.isatty()):
+            raise TokvizError("Give text as arguments, with -i PATH, or on standard input.")
+
     def __iter__(self) -> Iterator[tuple[str, Iterator[str]]]:
         """Each input's name, and its text in pieces."""
         from tokviz.readers.storage import plain_texts
 
         if self.words:
             yield "arguments", iter([" ".join(self.words)])
-        elif not self.paths and (sys.stdin is None or sys.stdin.isatty()):
-            raise TokvizError("Give text as arguments, with -i PATH, or on standard input.")
+        else:
+            self.check_for_files()
         yield from plain_texts(self.files, self.encoding, output.remark, self.exclude)
 
     def table(self, column: tuple[str, ...], skip_bad_rows: bool) -> "tokviz.Corpus | None":
@@ -257,7 +262,7 @@ class Inputs:
 
 def _inputs(words: tuple[str, ...], paths: tuple[Path, ...], encoding: str | None) -> Inputs:
     """A path is never taken for text, which would let a budget pass on a file's name."""
-    # A folder's name is a word like any other to the commands that read one text.
+    # Only these commands read folders. To the others, `docs` is a word.
     command = click.get_current_context().command.name
     exists = os.path.exists if paths or command in ("count", "encode", "split") else os.path.isfile
     # In `-i a.md b.md`, b.md is a file even if it is missing.

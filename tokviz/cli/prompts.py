@@ -1,6 +1,5 @@
 """Commands that show what a model receives: batch and chat."""
 
-import sys
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -30,15 +29,15 @@ _SIDE: dict[str, Any] = {
 def _batch_texts(
     inputs: Inputs, pairs: tuple[str, ...], pairs_from: Path | None
 ) -> tuple[list[str], list[str] | None]:
-    from tokviz.analysis.prompts.batches import lines_of, paired
+    from tokviz.analysis.prompts.batches import paired, texts_by_line
 
     if pairs and pairs_from:
         raise TokvizError("Give the second texts with --pair or with --pairs-from, not both.")
     if not pairs and not pairs_from:
         return inputs.lines(), None
-    firsts = inputs.lines(lines_of)
+    firsts = inputs.lines(texts_by_line)
     if pairs_from:
-        return paired(firsts, lines_of(Inputs((), (pairs_from,), inputs.encoding).text()))
+        return paired(firsts, texts_by_line(Inputs((), (pairs_from,), inputs.encoding).text()))
     # Blank lines are texts only if they were given second texts too. Either way none shifts.
     if len(firsts) != len(pairs) and not inputs.words:
         firsts = list(filter(None, firsts))
@@ -139,8 +138,8 @@ def _read(
     if said := " ".join(inputs.words):
         message = [{"role": "user", "content": said}]
         requests.append(parse_request(said) if is_request(said) else read_request(message))
-    elif not inputs.paths and (sys.stdin is None or sys.stdin.isatty()):
-        raise TokvizError("Give text as arguments, with -i PATH, or on standard input.")
+    else:
+        inputs.check_for_files()
     corpus, notes = tokviz.Corpus(inputs.files, encoding=inputs.encoding), Notes(skip_bad_rows=True)
     with output.progress("Counting") as progress:
         entries = entries_of(corpus, notes, progress if corpus.size > _QUICK_BYTES else None)

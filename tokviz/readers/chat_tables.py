@@ -5,14 +5,9 @@ from typing import Any, NamedTuple
 
 from tokviz.errors import TokvizError
 from tokviz.readers.notes import Notes
-from tokviz.readers.requests.bodies import read_body, read_record
+from tokviz.readers.requests.bodies import read_body, records_in
 from tokviz.readers.requests.conversation import Json
-from tokviz.readers.requests.records import (
-    OTHER_TRAFFIC,
-    OtherTrafficError,
-    is_record,
-    items_in,
-)
+from tokviz.readers.requests.records import OTHER_TRAFFIC, OtherTrafficError, is_record
 from tokviz.readers.requests.row_turns import holds_messages, role_of
 from tokviz.readers.requests.rows import Shape, shape_of_row, shapes_among
 from tokviz.readers.requests.traces import reader_of
@@ -104,7 +99,10 @@ def _ends_in_a_reply(row: Json) -> bool:
 def _is_request(row: Json) -> bool:
     if _ends_in_a_reply(row):  # A dataset that a model wrote can keep each reply's usage.
         return reader_of(row) is not None
-    return is_record(row) or (_awaits_a_reply(row) and not _is_example(row))
+    if is_record(row):
+        return True
+    # A row with a reply in a field of its own is an example to train on.
+    return _awaits_a_reply(row) and not ((shape := shape_of_row(row)) and shape.endings)
 
 
 def is_log(table: DataTable) -> bool:
@@ -113,18 +111,12 @@ def is_log(table: DataTable) -> bool:
     return 2 * sum(map(_is_request, rows)) > len(rows)
 
 
-def _is_example(row: Json) -> bool:
-    return bool((shape := shape_of_row(row)) and shape.endings)
-
-
 def logged_requests(table: DataTable, notes: Notes) -> Iterator[Conversations]:
     notes.add("Reading a log of requests, each with the header of its reply.")
     for batch in table.read(table.keys):
         rows = []
         for number, row in zip(batch.numbers, batch.records(), strict=True):
-            records = list(map(read_record, items_in(row)))
-            for index, record in enumerate(records, 1):
-                side = f"record {index:,}" if len(records) > 1 else ""
+            for side, record in records_in(row):
                 if isinstance(record, OtherTrafficError):
                     notes.count(OTHER_TRAFFIC, place_of(table.name, table.unit, number, side))
                 elif isinstance(record, TokvizError):

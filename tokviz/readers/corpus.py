@@ -111,14 +111,17 @@ class Corpus:
         return FileOptions(tuple(self.named_columns(file.name)), encoding, sheet)
 
     def read(self, progress: Progress | None = None) -> Iterator[Texts | Conversations | LongText]:
-        """Everything in the corpus, in order."""
+        """Everything in the corpus, in order. This starts the notes afresh."""
         self._check_columns()
+        self.report = Notes(self.report.skip_bad_rows)
         if self.rows is not None:
-            self.report = Notes(self.report.skip_bad_rows)
             for table in tables_in_memory(self.rows):
                 yield from self._read_table(table, "")
             return
-        for file, content in self.contents(progress):
+        for file, advance in self.each_file(progress):
+            content: list[DataTable] | Iterator[str] = []
+            with self.report.skipping(file.optional):
+                content = open_content(file, self.reading_of(file), self.report, advance)
             if isinstance(content, list):
                 for table in content:
                     yield from self._read_table(table, file.name, optional=file.optional)
@@ -142,26 +145,6 @@ class Corpus:
         for file, size in zip(self.files, sizes, strict=True):
             yield file, advance
             done += size or 0
-
-    def contents(
-        self, progress: Progress | None = None
-    ) -> Iterator[tuple[StoredFile, list[DataTable] | Iterator[str]]]:
-        """Each file's tables, or else its text. This starts the notes afresh."""
-        self.report = Notes(self.report.skip_bad_rows)
-        for file, advance in self.each_file(progress):
-            try:
-                content = self.open(file, self.report, advance)
-            except NotTextError as error:
-                if not file.optional:
-                    raise
-                self.report.skip_file(error)
-            else:
-                yield file, content
-
-    def open(
-        self, file: StoredFile, notes: Notes, advance: Advance | None = None
-    ) -> list[DataTable] | Iterator[str]:
-        return open_content(file, self.reading_of(file), notes, advance)
 
     def _placed(self, progress: Progress | None) -> Iterator[tuple[str, Document]]:
         for found in self.read(progress):
@@ -223,13 +206,10 @@ class Corpus:
             yield from logged_requests(table, self.report)
             return
         alone = self._is_one_file or isinstance(self._column, Mapping)
-        try:
+        columns = []
+        with self.report.skipping(optional):
             columns = choose_columns(table, named, self.report, alone=alone)
-        except NotTextError as error:
-            if not optional:
-                raise
-            self.report.skip_file(error)
-        else:
+        if columns:
             yield from read_columns(table, columns, self.report)
 
     def _check_columns(self) -> None:
@@ -241,7 +221,7 @@ class Corpus:
             if not lacking or file.size is None:
                 break
             try:
-                content = self.open(file, Notes(skip_bad_rows=True))
+                content = open_content(file, self.reading_of(file), Notes(skip_bad_rows=True))
             except NotTextError:
                 continue
             for table in content if isinstance(content, list) else ():

@@ -4,25 +4,19 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.progress import Progress
 from tokviz.readers.corpus import Corpus
 from tokviz.readers.notes import Notes
-from tokviz.readers.requests.bodies import as_body, read_record
+from tokviz.readers.requests.bodies import as_body, records_in
 from tokviz.readers.requests.pasted import is_request, value_of
-from tokviz.readers.requests.records import (
-    OTHER_TRAFFIC,
-    OtherTrafficError,
-    Record,
-    items_in,
-)
+from tokviz.readers.requests.records import OTHER_TRAFFIC, OtherTrafficError, Record
 from tokviz.readers.storage import Advance, StoredFile
 from tokviz.readers.tables.columnar import tables_in_memory
-from tokviz.readers.tables.formats import TABLES, FileOptions, open_content
-from tokviz.readers.tables.json_records import json_lines_table, peek_at_lines
-from tokviz.readers.tables.table import DataTable, place_of
-from tokviz.readers.text_files import NotTextError, join_within
+from tokviz.readers.tables.formats import JSON_LINES, TABLES, FileOptions, open_content
+from tokviz.readers.tables.json_records import json_lines_table, peek_at_lines, whole_json
+from tokviz.readers.tables.table import DataTable
+from tokviz.readers.text_files import NotTextError
 
 
 class LogEntry(NamedTuple):
@@ -34,16 +28,15 @@ class LogEntry(NamedTuple):
 
 
 def _entries(place: str, value: Any) -> Iterator[LogEntry]:
-    records = list(map(read_record, items_in(value)))
-    for number, record in enumerate(records, 1):
-        yield LogEntry(f"{place}, record {number:,}" if len(records) > 1 else place, record)
+    for name, record in records_in(value):
+        yield LogEntry(f"{place}, {name}" if name else place, record)
 
 
 def _of_tables(tables: list[DataTable]) -> Iterator[LogEntry]:
     for table in tables:
         for batch in table.read(table.keys) if table.sample else ():
             for number, row in zip(batch.numbers, batch.records(), strict=True):
-                yield from _entries(place_of(table.name, table.unit, number), row)
+                yield from _entries(table.place(number), row)
 
 
 def _of_file(
@@ -55,15 +48,14 @@ def _of_file(
         return
     pieces = file.text(reading.encoding, advance)
     opening = next(pieces, "")
-    is_named_so = file.suffix in (".jsonl", ".ndjson")
+    is_named_so = file.suffix in JSON_LINES
     if file.optional and not (is_named_so or is_request(opening)):
         raise NotTextError(f"{file.name} holds no request.")
     is_lines, pieces = peek_at_lines(file.name, chain([opening], pieces), expected=is_named_so)
     if is_lines:
         yield from _of_tables([json_lines_table(file.name, pieces, notes)])
         return
-    what = f"{file.name}, as one JSON document,"
-    source = join_within(pieces, what, limits.JSON_ARRAY_BYTES, "Save it as JSON Lines.")
+    source = whole_json(file.name, pieces)
     try:
         value = value_of(source)
     except TokvizError as error:
@@ -89,12 +81,8 @@ def entries_of(
         yield from _of_chats(_of_tables(tables_in_memory(corpus.rows)), notes)
         return
     for file, advance in corpus.each_file(progress):
-        try:
+        with notes.skipping(file.optional):
             entries = _of_chats(_of_file(file, corpus.reading_of(file), notes, advance), notes)
             first = list(islice(entries, 2))
             yield from (entry._replace(is_alone=len(first) == 1) for entry in first)
             yield from entries
-        except NotTextError as error:
-            if not file.optional:
-                raise
-            notes.skip_file(error)

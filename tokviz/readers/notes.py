@@ -1,9 +1,12 @@
 """What reading left out or decided."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from tokviz.errors import Remedy, TokvizError
+from tokviz.readers.text_files import NotTextError
 
 _MOST_NOTES = 50
 BAD_ROWS = "Malformed rows left out"
@@ -35,9 +38,16 @@ class Notes:
         self.count(BAD_ROWS)
         self.add(f"Skipped: {fault}")
 
-    def skip_file(self, error: TokvizError) -> None:
-        self.count(SKIPPED_FILES)
-        self.add(f"Skipped: {error.problem}")
+    @contextmanager
+    def skipping(self, is_optional: bool) -> Iterator[None]:
+        """Stop at a file that has no text, or else leave it out."""
+        try:
+            yield
+        except NotTextError as error:
+            if not is_optional:
+                raise
+            self.count(SKIPPED_FILES)
+            self.add(f"Skipped: {error.problem}")
 
     def extend(self, later: "Notes") -> None:
         for line in later.lines:

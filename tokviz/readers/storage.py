@@ -15,7 +15,7 @@ from typing import IO, Any
 
 from tokviz import limits
 from tokviz.errors import TokvizError, reported_as
-from tokviz.readers.text_files import PACKED, NotTextError, open_file, read_text
+from tokviz.readers.text_files import PACKED, NotTextError, read_text
 
 # Called with the number of a file's bytes that have been read.
 Advance = Callable[[int], None]
@@ -64,7 +64,10 @@ class StoredFile:
         """The file as it is stored, and as it reads once unpacked."""
         with ExitStack() as stack:
             if isinstance(self.place, Path):
-                file = stack.enter_context(open_file(self.place))
+                try:
+                    file: IO[bytes] = stack.enter_context(self.place.open("rb"))
+                except OSError as error:
+                    raise TokvizError(f"Can't read {self.place}: {error.strerror}.") from error
             else:
                 file = sys.stdin.buffer if self.place is None else io.BytesIO(self.place)
             yield file, _unpacking(file, self.compression) if self.compression else file
@@ -76,16 +79,18 @@ class StoredFile:
 
     def text(self, encoding: str | None, advance: Advance | None = None) -> Iterator[str]:
         """The text in pieces. An optional file that isn't text is refused before the first."""
-        if not self.optional:
-            return self._pieces(encoding, advance)
         pieces = self._pieces(encoding, advance)
+        if not self.optional:
+            return pieces
         try:
             opening = [] if self.suffix in PACKED else list(islice(pieces, 2))
         except NotTextError as error:
-            raise NotTextError(error.problem) from error  # One encoding wouldn't suit them all.
+            # Without the advice to name an encoding, which would apply to the other files too.
+            raise NotTextError(error.problem) from error
         if self.suffix in PACKED or "\0" in "".join(opening[:1])[:8000]:
             raise NotTextError(f"{self.name} is not a text file.")
         if len(opening) == 2 and not self.compression:
+            # Decode all of it first, so that a bad byte far into it leaves out the whole file.
             deque(self._pieces(encoding, None), maxlen=0)
         return chain(opening, pieces)
 

@@ -15,7 +15,15 @@ from tokviz.readers.chat_tables import (
 )
 from tokviz.readers.notes import Notes
 from tokviz.readers.requests.rows import Shape
-from tokviz.readers.tables.table import ABSENT, DataTable, Route, RowBatch, quoted_names, text_at
+from tokviz.readers.tables.table import (
+    ABSENT,
+    ColumnValues,
+    DataTable,
+    Route,
+    RowBatch,
+    quoted_names,
+    text_at,
+)
 from tokviz.readers.text_files import NotTextError
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -103,25 +111,33 @@ def _are_whole(texts: list[str]) -> bool:
         return False
 
 
-def cells_of(batch: RowBatch, route: Route) -> list[Any]:
-    """For each row, a text, None or ABSENT."""
+def _cells(batch: RowBatch, route: Route) -> list[Any]:
     values = batch.values[route[0]]
     if len(route) == 1 and set(map(type, values)) == {str}:
         return values
     return [text_at(value, route[1:]) for value in values]
 
 
-def _texts(table: DataTable, batch: RowBatch, routes: dict[str, Route], notes: Notes) -> Texts:
-    columns = [cells_of(batch, route) for route in routes.values()]
-    numbers, texts = batch.numbers, columns[0]
+def read_cells(
+    table: DataTable, columns: list[str]
+) -> Iterator[tuple[Sequence[int], ColumnValues]]:
+    """Some rows' numbers at a time, and each column's cells: a text, None or ABSENT."""
+    routes = {column: table.route(column) or (column,) for column in columns}
+    for batch in table.read(list(dict.fromkeys(route[0] for route in routes.values()))):
+        yield batch.numbers, {column: _cells(batch, route) for column, route in routes.items()}
+
+
+def _texts(table: DataTable, rows: Sequence[int], columns: ColumnValues, notes: Notes) -> Texts:
+    numbers, texts = rows, next(iter(columns.values()))
     if len(columns) > 1 or set(map(type, texts)) != {str}:
         numbers, texts = [], []
-        for number, *cells in zip(batch.numbers, *columns, strict=True):
+        for number, *cells in zip(rows, *columns.values(), strict=True):
             if found := [cell for cell in cells if isinstance(cell, str)]:
                 numbers.append(number)
                 texts.append("\n".join(filter(None, found)))
             elif ABSENT in cells:
-                notes.reject(f"{table.place(number)}, has no text under {quoted_names([*routes])}.")
+                names = quoted_names(list(columns))
+                notes.reject(f"{table.place(number)}, has no text under {names}.")
             else:
                 notes.count("Rows with a missing value, left out", table.place(number))
     if empty := texts.count(""):
@@ -167,6 +183,5 @@ def read_columns(
         notes.add(
             f"In each row, {quoted_names(columns)} are joined by a line feed into one document."
         )
-    routes = {column: table.route(column) or (column,) for column in columns}
-    for batch in table.read(list(dict.fromkeys(route[0] for route in routes.values()))):
-        yield _texts(table, batch, routes, notes)
+    for numbers, cells in read_cells(table, columns):
+        yield _texts(table, numbers, cells, notes)

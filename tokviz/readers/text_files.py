@@ -4,8 +4,6 @@ import codecs
 import io
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import IO
 
 from tokviz import limits
@@ -90,13 +88,3 @@ def join_within(pieces: Iterable[str], what: str, limit: int, way_out: str = "")
         size += len(piece)
         limits.check_size(what, size, limit, way_out)
     return "".join(held)
-
-
-@contextmanager
-def open_file(path: Path) -> Iterator[IO[bytes]]:
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise TokvizError(f"Can't read {path}: {error.strerror}.") from error
-    with file:
-        yield file

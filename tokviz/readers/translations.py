@@ -16,8 +16,8 @@ from tokviz.readers.tables.formats import FileOptions, open_content
 from tokviz.readers.tables.headers import DoubtfulHeaderError
 from tokviz.readers.tables.json_records import json_document, peek_at_lines
 from tokviz.readers.tables.table import DataTable, quoted_names
-from tokviz.readers.text_columns import cells_of, mended, usual_columns
-from tokviz.readers.text_files import NotTextError, join_within
+from tokviz.readers.text_columns import mended, read_cells, usual_columns
+from tokviz.readers.text_files import join_within
 
 # A language's strings by their keys or rows, or its whole text under None.
 Strings = dict[Any, str]
@@ -64,14 +64,12 @@ def _strings_in(value: Any, key: tuple[Any, ...] = ()) -> Iterator[tuple[Any, st
 
 
 def _table_strings(table: DataTable, columns: list[str]) -> dict[str, Strings]:
-    routes = {column: table.route(column) or (column,) for column in columns}
     found: dict[str, Strings] = {column: {} for column in columns}
     size = 0
-    for batch in table.read(list(dict.fromkeys(route[0] for route in routes.values()))):
-        for column, route in routes.items():
-            cells = [cell if isinstance(cell, str) else "" for cell in cells_of(batch, route)]
-            first = len(found[column])
-            found[column].update(enumerate(cells, first))
+    for _, by_column in read_cells(table, columns):
+        for column, given in by_column.items():
+            cells = [cell if isinstance(cell, str) else "" for cell in given]
+            found[column].update(enumerate(cells, len(found[column])))
             size += sum(map(len, cells))
         limits.check_size(
             f"A language of {table.name}", size // len(columns), limits.APP_TEXT_BYTES
@@ -209,12 +207,8 @@ def read_translations(corpus: Corpus) -> Translations:
     names = _file_names(files)
     found: list[dict[str, Strings]] = []
     for file in files:
-        try:
+        with notes.skipping(file.optional):
             found.append(_from_file(corpus, file, names[file.name], alone=len(files) == 1))
-        except NotTextError as error:
-            if not file.optional:
-                raise
-            notes.skip_file(error)
     counts = Counter(language for each in found for language in each)
     repeated = [language for language, count in counts.items() if count > 1]
     if not repeated:

@@ -98,11 +98,11 @@ def report_page(result: Result, report: Report) -> str:
     return page_around(_with_notes(result, report), type(result).__name__)
 
 
-def to_html(result: Result, *, most_blocks: int | None = None) -> str:
+def to_html(result: Result) -> str:
     """A page that shows any of tokviz's results, and needs no network."""
     if not isinstance(result, Result):
         raise TokvizError(f"to_html takes one of tokviz's results, not {type(result).__name__}.")
-    return _view(result, most_blocks) or report_page(result, _report(result))
+    return _view(result, None) or report_page(result, _report(result))
 
 
 def in_notebook(result: Result) -> str:

@@ -4,7 +4,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from tokviz.analysis.adapting.settings_files import WITH_IDS, as_json, stop_ids, with_new_ids
+from tokviz.analysis.adapting.settings_files import WITH_IDS, stop_ids, with_new_ids
+from tokviz.analysis.training.saving import json_file
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.conversion import TokenizerJson
 from tokviz.engines.huggingface.entries import merges
@@ -75,7 +76,7 @@ def renumbered_settings(files: dict[str, bytes], new_ids: Mapping[int, int]) -> 
         return new_ids.get(id_, id_)  # Such as -1 for no token.
 
     return files | {
-        name: as_json(_resized(with_new_ids(json.loads(files[name]), renumber), len(new_ids)))
+        name: json_file(_resized(with_new_ids(json.loads(files[name]), renumber), len(new_ids)))
         for name in WITH_IDS
         if name in files
     }

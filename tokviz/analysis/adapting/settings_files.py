@@ -1,6 +1,5 @@
 """Carry a model's settings over to its adapted tokenizer, under new IDs if those change."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -9,7 +8,7 @@ from tokviz.analysis.checks import conversations, turns
 from tokviz.analysis.checks.stated import GENERATION_CONFIG, MODEL_CONFIG, role_id
 from tokviz.analysis.prompts.formats.base import CodedFormat, succeeded
 from tokviz.analysis.prompts.formats.choice import published_format
-from tokviz.analysis.training.saving import PLAIN_CLASS
+from tokviz.analysis.training.saving import PLAIN_CLASS, json_file
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.conversion import TokenizerJson
 from tokviz.errors import TokvizError
@@ -22,10 +21,6 @@ _HOLDS_IDS = re.compile(r".*_token_(ids?|index)|(begin_)?suppress_tokens|(bad|fo
 _DROPPED = re.compile(r"auto_map|.*_file|_?name_or_path|(additional|extra)_special_tokens")
 
 Renumber = Callable[[int], int]
-
-
-def as_json(value: Any) -> bytes:
-    return json.dumps(value, indent=2, ensure_ascii=False).encode()
 
 
 def with_new_ids(value: Any, renumber: Renumber, *, is_id: bool = False) -> Any:
@@ -100,7 +95,7 @@ def _unwritten(source: Tokenizer) -> dict[str, bytes]:
     if template := coded_template(source):
         files[TEMPLATE] = template.encode()
     if set(stops := stop_ids(source)) - {role_id(source, "eos")}:
-        files[GENERATION_CONFIG] = as_json({"eos_token_id": stops})
+        files[GENERATION_CONFIG] = json_file({"eos_token_id": stops})
     return files
 
 
@@ -114,7 +109,7 @@ def settings_files(source: Tokenizer, document: TokenizerJson) -> dict[str, byte
         named = [{"name": name, "template": text} for name, text in templates.items()]
         config["chat_template"] = templates["default"] if [*templates] == ["default"] else named
     copies = {name: data for name, data in contents.items() if data is not None}
-    return {CONFIG: as_json(config)} | _unwritten(source) | copies
+    return {CONFIG: json_file(config)} | _unwritten(source) | copies
 
 
 def left_behind(source: Tokenizer) -> Iterator[str]:

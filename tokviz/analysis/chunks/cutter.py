@@ -20,7 +20,7 @@ class Chunk(NamedTuple):
 
 
 class Cutter:
-    """The whole text's tokens say how far a chunk can go. Its own count has the last word."""
+    """A chunk's end is estimated from the whole text's tokens, and checked by its own count."""
 
     def __init__(
         self, text: str, tokenizer: Tokenizer, limit: int, room: int, **switches: bool

@@ -19,7 +19,7 @@ from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import TokvizError, reported_as
 from tokviz.readers.requests.conversation import Request
 
-# Digits, which join no token before them.
+# Marks the end of a message to be continued. Digits join no token before them.
 _STOP = "7406193528"
 
 

@@ -63,7 +63,7 @@ class Batch(Result):
         return {name: getattr(self, name) for name in (*names, "notes")}
 
 
-def lines_of(text: str) -> list[str]:
+def texts_by_line(text: str) -> list[str]:
     """Up to the last line that isn't blank. A blank one is an empty text."""
     lines = re.split("\r\n?|\n", text)
     while lines and not lines[-1].strip():
@@ -81,7 +81,7 @@ def rows_of_lines(texts: str, pairs: str | None = None) -> tuple[list[str], list
     """The `texts` and `pairs` of a batch, from one text a line."""
     if pairs is None:
         return filled_lines(texts), None
-    return paired(lines_of(texts), lines_of(pairs))
+    return paired(texts_by_line(texts), texts_by_line(pairs))
 
 
 def own_pad_token(tokenizer: Tokenizer) -> str | None:

@@ -141,5 +141,5 @@ class _Examples:
         shape, _ = shape_of(request)
         if shape and not spelled and shape not in self._known:
             specials = len(remarks.special_places(row.tokens))
-            self._known[shape] = _Known(Layout.of(located, turns), specials, notes)
+            self._known[shape] = _Known(Layout(located, turns), specials, notes)
         return row.example(turns, notes + spelled)

@@ -7,7 +7,6 @@ with other texts in it, the assistant's turns start and end at the same places b
 from bisect import bisect_right
 from collections.abc import Hashable
 from itertools import accumulate, chain
-from typing import Self
 
 from tokviz.analysis.prompts.anchors import STEERING
 from tokviz.analysis.prompts.formats.base import Span
@@ -40,7 +39,10 @@ def shape_of(request: Request) -> tuple[Hashable, list[str]]:
 class Layout:
     """A prompt without its texts, and its turns as places in the stretches between them."""
 
-    def __init__(self, gaps: list[str], turns: list[Span], gap_starts: list[int]) -> None:
+    def __init__(self, located: LocatedPrompt, turns: list[Span]) -> None:
+        gap_starts = [0, *(anchor.end for anchor in located.anchors)]
+        gap_ends = [*(anchor.start for anchor in located.anchors), None]
+        gaps = (located.written.text[a:b] for a, b in zip(gap_starts, gap_ends, strict=True))
         self._pieces = [piece for gap in gaps for piece in (gap, "")]
         bounds = list(chain.from_iterable(turns))
         indices = [bisect_right(gap_starts, bound) - 1 for bound in bounds]
@@ -48,13 +50,6 @@ class Layout:
             (2 * index, bound - gap_starts[index])
             for index, bound in zip(indices, bounds, strict=True)
         ]
-
-    @classmethod
-    def of(cls, located: LocatedPrompt, turns: list[Span]) -> Self:
-        starts = [0, *(anchor.end for anchor in located.anchors)]
-        ends = [*(anchor.start for anchor in located.anchors), None]
-        prompt = located.written.text
-        return cls([prompt[a:b] for a, b in zip(starts, ends, strict=True)], turns, starts)
 
     def turns_in(self, prompt: str, cores: list[str]) -> list[Span] | None:
         """None unless `prompt` is this layout around these texts."""

@@ -75,7 +75,7 @@ class LocatedPrompt:
         return spans
 
     def _leaves_out(self, unanchored: set[int]) -> bool:
-        """Whether the prompt is the same without those of these that a turn could hide."""
+        """Whether these messages add nothing to the prompt, so that no turn can include them."""
         messages = self.request.messages
         if self.is_sure:
             blank = {each.place.message for each in self.marker.marked if each.is_blank}

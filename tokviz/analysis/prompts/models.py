@@ -53,7 +53,7 @@ def _for_model(tokenizer: Tokenizer, model: str) -> Tokenizer:
 def or_stand_in(
     source: TokenizerLike, load_: Callable[[str], Tokenizer] = load_named
 ) -> TokenizerLike:
-    """`source`, unless it is a name that only a stand-in can answer for."""
+    """`source`, or its stand-in if it names a hosted model with no published tokenizer."""
     # To `load`, a name with an owner is a repository on the Hub, and a file comes before a name.
     is_model = isinstance(source, str) and not ("/" in source or lexists(source))
     return (standing_in(str(source), load_) if is_model else None) or source
@@ -75,7 +75,7 @@ def _default_for(model: str, api: str) -> tuple[Tokenizer, list[str]]:
         try:
             return load_named(name), []
         except TokvizError:
-            # An estimate survives the change, and Gemma 4's own exact prompt wouldn't.
+            # Gemini's estimate can use another vocabulary. Gemma 4's exact prompt can't.
             if name != "gemma-4" or not bare_name(model).startswith("gemini"):
                 raise
             note = f"{name} can't be loaded, so this estimate uses {gemini.STAND_IN}."
@@ -102,7 +102,8 @@ def target_for(model: str, chosen: TokenizerLike | None, api: str = "") -> Targe
     tokenizer, notes = (
         _default_for(model, api) if chosen is None else (load(or_stand_in(chosen)), [])
     )
-    notes += _on_claude(model, tokenizer)
+    if "claude" in model.lower():
+        notes.append(f"This is {tokenizer.name}'s count. Claude's tokenizer isn't published.")
     if stand_in := stand_in_for(tokenizer.origin.model):
         return Target(tokenizer, _stand_in_estimate(tokenizer.origin.model, stand_in, api), notes)
     entry = tokenizer.origin.known_entry
@@ -118,8 +119,3 @@ def target_for(model: str, chosen: TokenizerLike | None, api: str = "") -> Targe
     if known in openai.TOKENIZERS and not published_format(tokenizer):
         return Target(tokenizer, openai.estimate_for(known, name, api), notes)
     return Target(tokenizer, format_of(tokenizer), notes)
-
-
-def _on_claude(model: str, tokenizer: Tokenizer) -> list[str]:
-    note = f"This is {tokenizer.name}'s count. Claude's tokenizer isn't published."
-    return [note] if "claude" in model.lower() else []

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tokviz.analysis.prompts.estimates.base import Charge
+from tokviz.analysis.prompts.estimates.schemas import OF_NAMED_SCHEMAS
 from tokviz.analysis.prompts.formats.mapping import in_messages
 from tokviz.analysis.prompts.located import LocatedPrompt
 from tokviz.analysis.prompts.parts import SCHEMA, TEMPLATE, PartKey, descriptions, places_in
@@ -25,8 +26,7 @@ from tokviz.wording import listed
 _WORD = re.compile(r"\w+")
 # Formats write what these say in their own notation, such as "number" and "?".
 _NOTATION = ("type", "required", "$ref", "$schema", "property_ordering", "propertyOrdering")
-_OF_NAMED_SCHEMAS = ("properties", "$defs", "definitions")
-# Their values are numbers, which any prompt may hold, so the keyword answers for each.
+# A bound's number could be anywhere in a prompt, so its keyword is looked for instead.
 _BOUND = re.compile("(min|max)(imum|Length|Items|Properties)|exclusiveM(in|ax)imum|multipleOf")
 _MOST_NAMED = 30
 _IN_A_FEW_WORDS = {
@@ -51,22 +51,22 @@ def _strings(value: Any, field: str) -> Iterator[tuple[str, str]]:
         if field == "properties":
             yield from ((field, str(name)) for name in value)
         for name, item in value.items():
-            if field in _OF_NAMED_SCHEMAS:
+            if field in OF_NAMED_SCHEMAS:
                 yield from _strings(item, "")
             elif name not in _NOTATION:
                 yield from _strings(item, str(name))
 
 
 def _is_written(text: str, prompt: str) -> bool:
-    """Formats escape and indent in their own ways, so a text's longest word answers for it."""
+    """Formats escape and indent in their own ways, so a text's longest word is enough."""
     if text in prompt:
         return True
     word = max(_WORD.findall(text), key=len, default="")
     return word in prompt or json.dumps(word)[1:-1] in prompt
 
 
-def _absent_fields(value: Any, prompt: str, field: str = "") -> list[str]:
-    absent = (name for name, text in _strings(value, field) if not _is_written(text, prompt))
+def _absent_fields(value: Any, prompt: str) -> list[str]:
+    absent = (name for name, text in _strings(value, "") if not _is_written(text, prompt))
     return [f'"{name}"' for name in dict.fromkeys(absent)]
 
 

@@ -6,6 +6,7 @@ import os
 import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from tokviz.analysis.training.recipe import Recipe
 from tokviz.errors import Remedy, TokvizError
@@ -33,6 +34,10 @@ _ROLES = {
 }
 
 
+def json_file(value: Any) -> bytes:
+    return json.dumps(value, indent=2, ensure_ascii=False).encode()
+
+
 def settings_file(recipe: Recipe) -> bytes:
     roles = {"unk_token": recipe.unknown_token} if recipe.unknown_token else {}
     for role, spellings in _ROLES.items():
@@ -44,7 +49,7 @@ def settings_file(recipe: Recipe) -> bytes:
         **roles,
         "additional_special_tokens": [t for t in recipe.special_tokens if t not in roles.values()],
     }
-    return json.dumps(settings, indent=2, ensure_ascii=False).encode()
+    return json_file(settings)
 
 
 def folder_files(recipe: Recipe, file: bytes) -> dict[str, bytes]:

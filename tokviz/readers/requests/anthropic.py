@@ -1,9 +1,7 @@
 """Anthropic's Messages body."""
 
-from typing import Any
-
 from tokviz.readers.requests.contents import kind_of_part, text_of_part
-from tokviz.readers.requests.conversation import Call, Json, Message, Request
+from tokviz.readers.requests.conversation import Call, Json, Message, Request, objects_in
 from tokviz.readers.requests.memory import RequestMemory
 from tokviz.readers.requests.reading import Reading, as_json
 
@@ -14,13 +12,9 @@ _OPENAI_FIELDS = (
 )
 
 
-def _dicts(value: Any) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
 def is_anthropic(body: Json) -> bool:
     """Whether a body with "messages" is Anthropic's rather than OpenAI's."""
-    tools, messages = _dicts(body.get("tools")), _dicts(body["messages"])
+    tools, messages = objects_in(body.get("tools")), objects_in(body["messages"])
     if any("input_schema" in tool for tool in tools):
         return True
     # Bedrock and Vertex take the version in the body, and the model in the address.
@@ -107,7 +101,7 @@ def _text_of(reading: Reading, block: Json) -> list[str]:
         # A search that the server ran has its references further in.
         found = block.get("content")
         references = found.get("tool_references") if isinstance(found, dict) else None
-        reading.loaded.update(str(each.get("tool_name")) for each in _dicts(references))
+        reading.loaded.update(str(each.get("tool_name")) for each in objects_in(references))
         reading.skip_part(kind, reading.take_rest(block))
         return []
     texts = [reading.text(block, name) for name in ("title", "context") if block.get(name)]

@@ -1,6 +1,6 @@
 """Tell one API's body from another's, and read it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -110,8 +110,7 @@ def to_show(body: Json) -> Json:
     return only_prompt(body, read_body(body))
 
 
-def read_record(item: Any) -> Record | TokvizError:
-    """One item of a log, with an API's own body."""
+def _read_record(item: Any) -> Record | TokvizError:
     try:
         record = as_record(item if isinstance(item, dict) else as_body(item))
         return record._replace(body=record.body and as_body(record.body))
@@ -119,3 +118,10 @@ def read_record(item: Any) -> Record | TokvizError:
         return error.with_traceback(None)
     except RecursionError:
         return TokvizError("The record is nested too deeply.")
+
+
+def records_in(value: Any) -> Iterator[tuple[str, Record | TokvizError]]:
+    """Each record of a log's row, with an API's own body. Several are named, as "record 2"."""
+    records = list(map(_read_record, items_in(value)))
+    for number, record in enumerate(records, 1):
+        yield f"record {number:,}" if len(records) > 1 else "", record

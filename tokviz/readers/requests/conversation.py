@@ -1,11 +1,14 @@
 """A request, whichever API it was written for."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 Json = dict[str, Any]
+
+_CONTENT = re.compile(r"\S")
 
 
 def parsed(text: str) -> Any:
@@ -14,6 +17,24 @@ def parsed(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text
+
+
+def parsed_in_a_row(source: str, decoder: json.JSONDecoder) -> Any:
+    """One JSON value. Several in a row, as in JSON Lines or from jq, become a list."""
+    values, end = [], 0
+    while start := _CONTENT.search(source, end):
+        value, end = decoder.raw_decode(source, start.start())
+        values.append(value)
+    return values[0] if len(values) == 1 else values
+
+
+def dumped(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def objects_in(value: Any) -> list[Json]:
+    """The objects in a list. Anything else has none."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
 def without_nulls(value: Any) -> Any:

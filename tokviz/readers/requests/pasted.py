@@ -9,6 +9,7 @@ from typing import Any
 
 from tokviz.errors import TokvizError, reported_as
 from tokviz.readers.requests.cells import unpacked
+from tokviz.readers.requests.conversation import parsed_in_a_row
 from tokviz.readers.requests.reading import EXAMPLE
 
 _CURL = re.compile(r"\s*(?:\$ )?curl(?:\.exe)?\s")
@@ -17,7 +18,6 @@ _DATA_OPTIONS = ("-d", "--data", "--data-raw", "--data-binary", "--data-ascii", 
 _HERE_DOCUMENT = re.compile(r"""<<-?\s*['"]?(\w+)['"]?[^\n]*\n(.*?)\n\s*\1\s*$""", re.DOTALL)
 # Browsers' "Copy as cURL" writes $'...', with escapes as in Python, which shlex doesn't know.
 _QUOTED = re.compile(r"""\$('(?:[^'\\]|\\.)*+')|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
-_CONTENT = re.compile(r"\S")
 
 
 def is_request(text: str) -> bool:
@@ -53,12 +53,8 @@ def _from_curl(command: str) -> Any:
 
 
 def _from_json(source: str, what: str) -> Any:
-    """Several values in a row, as in JSON Lines, become a list."""
-    values, end, decoder = [], 0, json.JSONDecoder()
     try:
-        while start := _CONTENT.search(source, end):
-            value, end = decoder.raw_decode(source, start.start())
-            values.append(value)
+        return parsed_in_a_row(source, json.JSONDecoder())
     except json.JSONDecodeError as error:
         if not isinstance(found := unpacked(source.strip()), str):
             return found
@@ -68,7 +64,6 @@ def _from_json(source: str, what: str) -> Any:
         ) from error
     except (ValueError, RecursionError) as error:
         raise TokvizError(f"{what} is beyond what Python reads as JSON: {error}.") from error
-    return values[0] if len(values) == 1 else values
 
 
 def value_of(source: str) -> Any:

@@ -4,7 +4,6 @@ Every object of a body is read through `Reading`, which keeps track of the field
 asked for. `finish` names those, so a reader can't lose a field by not knowing it.
 """
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, TypeVar
@@ -17,6 +16,7 @@ from tokviz.readers.requests.conversation import (
     ReplySchema,
     Request,
     Tool,
+    dumped,
     without_nulls,
 )
 from tokviz.readers.requests.memory import Fragment, Opened, RequestMemory, fingerprint
@@ -58,7 +58,7 @@ def as_json(value: Any) -> str:
     if isinstance(value, str):
         return value
     try:
-        return json.dumps(value, ensure_ascii=False)
+        return dumped(value)
     except (TypeError, ValueError) as error:
         raise TokvizError(f"The request holds something that isn't JSON: {error}.") from error
 
@@ -108,12 +108,12 @@ class Reading:
         return self._opened[id(source)].unread
 
     def take(self, source: Json, name: str) -> Any:
-        """A field of any type. The caller answers for all that is in it."""
+        """A field of any type. All that is in it now counts as read."""
         self._unread(source).discard(name)
         return source.get(name)
 
     def take_rest(self, source: Json) -> Json:
-        """The fields that haven't been asked for. The caller answers for them."""
+        """The fields that haven't been asked for, which now count as read."""
         unread = self._unread(source)
         rest = {name: value for name, value in source.items() if name in unread}
         unread.clear()

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from tokviz.errors import TokvizError, reported_as
 from tokviz.readers.requests import traces
-from tokviz.readers.requests.conversation import Json, parsed
+from tokviz.readers.requests.conversation import Json, objects_in, parsed
 from tokviz.readers.requests.credentials import without_credentials
 from tokviz.readers.requests.usage import Usage, events_of, number, usage_in
 
@@ -92,7 +92,7 @@ def _record(body: Any, url: str, response: Any, usage: Usage | None, id_: Any = 
     body = without_credentials(body)
     if not body.get("model"):
         named = [match[1]] if (match := _MODEL_IN_PATH.search(address.path)) else []
-        events = [event for event in events_of(response) if isinstance(event, dict)]
+        events = objects_in(events_of(response))
         named += [event.get("model") or event.get("modelVersion") for event in events]
         body |= {"model": model} if (model := next(filter(None, named), None)) else {}
     host = f"{address.scheme}://{address.hostname}" if address.hostname else ""
@@ -137,7 +137,9 @@ def as_record(item: Json) -> Record:
 
 def is_record(item: Any) -> bool:
     try:
-        return isinstance(item, dict) and (is_collection(item) or record_of(item) is not None)
+        return isinstance(item, dict) and (
+            _collected(item) is not None or record_of(item) is not None
+        )
     except TokvizError:
         return True
 
@@ -150,10 +152,6 @@ def _collected(value: Json) -> list[Any] | None:
         if isinstance(rows := value.get(name), list) and rows and is_record(rows[0]):
             return rows
     return traces.spans_in(value)
-
-
-def is_collection(value: Json) -> bool:
-    return _collected(value) is not None
 
 
 def items_in(value: Any) -> Iterator[Any]:

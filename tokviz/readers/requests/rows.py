@@ -60,7 +60,7 @@ class Shape(NamedTuple):
 
     def body(self, row: Json, side: str = "") -> Json:
         """One side's conversation. With no `side`, a pair's second stays as an unused field."""
-        rest = _plain_row(row)
+        rest = plain(row)  # A copy, which loses each field that goes into the conversation.
         if self.endings:
             messages = self._exchange(rest, side)
         else:
@@ -156,11 +156,6 @@ class Shape(NamedTuple):
         return messages
 
 
-def _plain_row(row: Json) -> Json:
-    """A copy. A row of a pandas frame has arrays for lists and NaN for an empty cell."""
-    return {name: plain(value) for name, value in row.items()}
-
-
 def _are_text_blocks(value: Any) -> bool:
     return isinstance(value, list) and all(
         isinstance(block, dict) and "text" in block for block in value or [None]
@@ -230,7 +225,7 @@ def shapes_among(
 
 def shape_of_row(row: Json) -> Shape | None:
     """In a table of mixed shapes, a row has empty cells for those of the others."""
-    row = _plain_row(row)
+    row = plain(row)
     fields = [field for field, value in row.items() if value is not None]
     shapes = shapes_among(
         fields, lambda field: holds_messages(row[field]), lambda f: isinstance(row[f], int | float)

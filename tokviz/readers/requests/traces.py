@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from tokviz.errors import TokvizError
-from tokviz.readers.requests.conversation import Json, parsed
+from tokviz.readers.requests.conversation import Json, objects_in, parsed
 from tokviz.readers.requests.rows import field_for
 from tokviz.readers.requests.usage import Usage, number, usage_in
 
@@ -17,7 +17,7 @@ _OF_A_TRACE = {"spanId", "span_id", "traceId", "trace_id", "parent_id", "timeUni
 _OF_A_GENERATION = {"provided_model_name", "providedModelName", "usage_details", "usageDetails"}
 TURN_FIELDS = ("messages", "contents", "input")
 _REDACTED = [{"role": "user", "content": "redacted-by-litellm"}]
-_MESSAGES = "gen_ai.input.messages"
+_MESSAGES, _TOOLS = "gen_ai.input.messages", "gen_ai.tool.definitions"
 # An agent's own span repeats the messages of the calls inside it.
 _CHAT_OPERATIONS = (None, "chat", "generate_content", "text_completion")
 # A client's own settings, which never leave it.
@@ -136,14 +136,14 @@ def _of_langfuse(item: Json) -> Traced | None:
 def _plain(value: Any) -> Any:
     """OTLP wraps each value in an object that names its type."""
     if isinstance(value, list):
-        return {pair.get("key"): _plain(pair.get("value")) for pair in _objects(value)}
+        return {pair.get("key"): _plain(pair.get("value")) for pair in objects_in(value)}
     if not isinstance(value, dict) or len(value) != 1:
         return None
     ((kind, inner),) = value.items()
     if kind not in ("arrayValue", "kvlistValue"):
         return inner
     values = inner.get("values", []) if isinstance(inner, dict) else []
-    return _plain(values) if kind == "kvlistValue" else list(map(_plain, _objects(values)))
+    return _plain(values) if kind == "kvlistValue" else list(map(_plain, objects_in(values)))
 
 
 def _of_span(item: Json) -> Traced | None:
@@ -160,9 +160,7 @@ def _of_span(item: Json) -> Traced | None:
     said = field(_MESSAGES)
     if (instructions := field("gen_ai.system_instructions")) and isinstance(said, list) and said:
         said = [{"role": "system", "content": instructions}, *said]
-    tools = (
-        {"tools": field("gen_ai.tool.definitions")} if fields.get("gen_ai.tool.definitions") else {}
-    )
+    tools = {"tools": field(_TOOLS)} if fields.get(_TOOLS) else {}
     model = fields.get("gen_ai.request.model") or fields.get("gen_ai.response.model")
     cached = number(fields, "gen_ai.usage.cache_read.input_tokens")
     written = number(fields, "gen_ai.usage.cache_creation.input_tokens")
@@ -183,10 +181,6 @@ def reader_of(item: Json) -> Callable[[Json], Traced | None] | None:
     return _of_span if _MESSAGES in item else None
 
 
-def _objects(value: Any) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
 def spans_in(export: Json) -> list[Json] | None:
     """The spans or log records of an OTLP export."""
     for path in (
@@ -196,6 +190,6 @@ def spans_in(export: Json) -> list[Json] | None:
         if path[0] in export:
             found = [export]
             for name in path:
-                found = [inner for outer in found for inner in _objects(outer.get(name))]
+                found = [inner for outer in found for inner in objects_in(outer.get(name))]
             return [{"attributes": [], "spanId": ""} | span for span in found]
     return None

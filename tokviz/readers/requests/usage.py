@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from tokviz.readers.requests.conversation import Json, parsed
+from tokviz.readers.requests.conversation import Json, objects_in, parsed
 
 _HOLDERS = ("usage", "usageMetadata", "usage_metadata", "body", "message", "response")
 _CACHED = ("cache_read_input_tokens", "num_cached_tokens", "prompt_cache_hit_tokens")
@@ -27,12 +27,8 @@ def number(source: Any, *names: str) -> int:
 
 def _of_anthropic(usage: Json) -> Usage:
     """Its input leaves out the cache, and a compaction shows only among the iterations."""
-    steps = usage.get("iterations")
-    compactions = [
-        step
-        for step in (steps if isinstance(steps, list) else ())
-        if isinstance(step, dict) and step.get("type") == "compaction"
-    ]
+    steps = objects_in(usage.get("iterations"))
+    compactions = [step for step in steps if step.get("type") == "compaction"]
     fresh, cached, written = (
         sum(number(step, name) for step in (usage, *compactions))
         for name in ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")

@@ -9,15 +9,20 @@ from tokviz.errors import TokvizError, reported_as
 from tokviz.readers.requests.cells import plain
 from tokviz.readers.requests.conversation import without_nulls
 from tokviz.readers.storage import Advance, StoredFile
-from tokviz.readers.tables.table import DataTable, RowBatch, in_batches, table_of_items
+from tokviz.readers.tables.table import (
+    ColumnValues,
+    DataTable,
+    RowBatch,
+    in_batches,
+    in_slices,
+    table_of_items,
+)
 
 # Small, since a row can be a book or hold an image.
 _PARQUET_ROWS = 128
 _MEMORY_ROWS = 4096
 _MAY_HOLD_TEXT = re.compile("string|binary|list|struct|map|json|null")
 _HOLDS_TOOLS = re.compile(r"\b(arguments|args|parameters|input_schema): struct")
-
-ColumnValues = dict[str, list[Any]]
 
 
 def _table(
@@ -124,13 +129,7 @@ def _in_memory(name: str, rows: Any) -> DataTable:
             rows = getattr(rows, method)()
             break
     if isinstance(rows, list | tuple):
-        batches = (
-            (
-                range(at + 1, len(rows) + 1)[:_MEMORY_ROWS],
-                _plain_list([*rows[at : at + _MEMORY_ROWS]]),
-            )
-            for at in range(0, len(rows), _MEMORY_ROWS)
-        )
+        batches = ((numbers, _plain_list(some)) for numbers, some in in_slices(rows, _MEMORY_ROWS))
         return table_of_items(name, "item", batches)
     if not isinstance(rows, Iterable):
         raise TokvizError(f"Give documents as a list or a table, not {name}.")

@@ -20,7 +20,7 @@ from tokviz.readers.tables.table import DataTable
 from tokviz.readers.tables.workbooks import sheets_of
 
 _SEPARATORS = {".csv": ",;\t|", ".tsv": "\t,;"}
-_JSON_LINES = (".jsonl", ".ndjson")
+JSON_LINES = (".jsonl", ".ndjson")
 WORKBOOKS = (".xlsx", ".xlsm")
 # The endings that are always of a table.
 TABLES = (".parquet", *WORKBOOKS, *_SEPARATORS)
@@ -99,8 +99,8 @@ def open_content(
         return [delimited_table(name, pieces, _SEPARATORS[suffix], named, notes)]
     is_in_folder = file.optional and ("/" in name or not isinstance(file.place, bytes))
     is_among_code = is_in_folder and not file.compression
-    if suffix in (*_JSON_LINES, ".har") or (suffix == ".json" and not is_among_code):
-        is_lines, pieces = peek_at_lines(name, pieces, expected=suffix in _JSON_LINES)
+    if suffix in (*JSON_LINES, ".har") or (suffix == ".json" and not is_among_code):
+        is_lines, pieces = peek_at_lines(name, pieces, expected=suffix in JSON_LINES)
         if is_lines:
             return [json_lines_table(name, pieces, notes)]
         return _wanted(_json_tables(name, pieces, named), named, notes)

@@ -1,7 +1,6 @@
 """JSON Lines, and JSON documents that hold rows."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
@@ -12,11 +11,17 @@ import msgspec
 from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.readers.notes import Notes
+from tokviz.readers.requests.conversation import parsed, parsed_in_a_row
 from tokviz.readers.requests.row_turns import holds_messages
-from tokviz.readers.tables.table import SAMPLE_ROWS, DataTable, in_batches, table_of_items
+from tokviz.readers.tables.table import (
+    SAMPLE_ROWS,
+    DataTable,
+    in_batches,
+    in_slices,
+    table_of_items,
+)
 from tokviz.readers.text_files import join_within, lines_of
 
-_CONTENT = re.compile(r"\S")
 _DEEPEST_WRAPPER = 3
 # pandas and Python write a missing value as NaN.
 _DECODER = json.JSONDecoder(parse_constant=lambda name: None if name == "NaN" else float(name))
@@ -28,13 +33,6 @@ def _value_of(line: str) -> Any:
         return msgspec.json.decode(line)
     except (msgspec.DecodeError, ValueError, RecursionError):
         return _DECODER.decode(line)
-
-
-def _parses(line: str) -> bool:
-    try:
-        return isinstance(json.loads(line), dict | list)
-    except (ValueError, RecursionError):
-        return False
 
 
 def peek_at_lines(name: str, pieces: Iterator[str], expected: bool) -> tuple[bool, Iterator[str]]:
@@ -52,7 +50,7 @@ def peek_at_lines(name: str, pieces: Iterator[str], expected: bool) -> tuple[boo
     else:
         lines = lines_of(chain([opening], holding()), name)
     first, second = islice(chain(filter(None, map(str.strip, lines)), ["", ""]), 2)
-    if _parses(first):
+    if isinstance(parsed(first), dict | list):
         is_lines = bool(second) or (expected and first.startswith("{"))
     else:
         is_lines = expected and first != "{" and not first.startswith("[")
@@ -72,19 +70,17 @@ def json_lines_table(name: str, pieces: Iterable[str], notes: Notes) -> DataTabl
     return table_of_items(name, "line", in_batches(rows()))
 
 
+def whole_json(name: str, pieces: Iterable[str]) -> str:
+    what = f"{name}, as one JSON document,"
+    return join_within(pieces, what, limits.JSON_ARRAY_BYTES, "Save it as JSON Lines.")
+
+
 def json_document(name: str, pieces: Iterable[str]) -> Any:
-    """The one value of a JSON file. Several in a row, as jq writes them, become a list."""
-    source = join_within(
-        pieces, f"{name}, as one JSON document,", limits.JSON_ARRAY_BYTES, "Save it as JSON Lines."
-    )
-    values, end = [], 0
+    source = whole_json(name, pieces)
     try:
-        while start := _CONTENT.search(source, end):
-            value, end = _DECODER.raw_decode(source, start.start())
-            values.append(value)
+        return parsed_in_a_row(source, _DECODER)
     except (ValueError, RecursionError) as error:
         raise TokvizError(f"{name} is not valid JSON: {error}.") from error
-    return values[0] if len(values) == 1 else values
 
 
 def _by_columns(document: dict[str, Any]) -> list[dict[str, Any]] | None:
@@ -152,10 +148,7 @@ def tables_in(name: str, document: Any, is_row: Callable[[DataTable], bool]) -> 
     """An array is a table. So is each array that an object wraps, unless it `is_row`."""
 
     def table(items: list[Any], part: str = "") -> DataTable:
-        batches = (
-            (range(start + 1, len(items) + 1)[:SAMPLE_ROWS], items[start : start + SAMPLE_ROWS])
-            for start in range(0, len(items), SAMPLE_ROWS)
-        )
+        batches = in_slices(items, SAMPLE_ROWS)
         return table_of_items(f"{name}, {part!r}" if part else name, "item", batches, part)
 
     if not isinstance(document, dict):

@@ -15,6 +15,7 @@ _MOST_LISTED = 20
 
 # The keys that lead to a nested field.
 Route = tuple[str, ...]
+ColumnValues = dict[str, list[Any]]
 
 
 def place_of(source: str, unit: str, number: int, side: str = "") -> str:
@@ -30,7 +31,7 @@ def quoted_names(columns: Sequence[str]) -> str:
 
 class RowBatch(NamedTuple):
     numbers: Sequence[int]
-    values: dict[str, list[Any]]
+    values: ColumnValues
     # The rows themselves, in a format where each can have fields of its own.
     whole: list[dict[str, Any]] | None = None
 
@@ -137,6 +138,12 @@ def in_batches(rows: Iterable[tuple[int, Any, int]]) -> Iterator[tuple[list[int]
             numbers, items, held = [], [], 0
     if numbers:
         yield numbers, items
+
+
+def in_slices(items: Sequence[Any], size: int) -> Iterator[tuple[range, list[Any]]]:
+    """As `in_batches`, for rows that are all at hand."""
+    for start in range(0, len(items), size):
+        yield range(start + 1, len(items) + 1)[:size], list(items[start : start + size])
 
 
 def _as_record(item: Any) -> dict[str, Any]:

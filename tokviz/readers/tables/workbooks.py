@@ -19,13 +19,8 @@ def _rows(sheet: Any, name: str) -> Iterator[Cells]:
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # Some programs store a wrong size, which would cut the sheet short.
-    rows = sheet.iter_rows(values_only=True)
-    while True:
-        with reported_as(f"{name} is damaged."):
-            some = list(islice(rows, SAMPLE_ROWS))
-        if not some:
-            return
-        for row in some:
+    with reported_as(f"{name} is damaged."):
+        for row in sheet.iter_rows(values_only=True):
             yield ["" if cell is None else unescape(str(cell)) for cell in row]
 
 

@@ -23,7 +23,6 @@ _TITLES = {
     "reserved": "A reserved token",
 }
 MERGE_NUMBERS = "Merges are numbered from 0, in the order that they were learned."
-_NOTES = {"merges": MERGE_NUMBERS}
 _INSIDE_TEXT = "As they are inside a text. At the start of one, this tokenizer adds a space."
 _NEIGHBOURS = 2
 
@@ -82,7 +81,7 @@ def word_section(word: WordReplay) -> PanelSection:
     ]
     return {
         "title": _TITLES[word.method],
-        "text": word.note or _NOTES.get(word.method, ""),
+        "text": word.note or (MERGE_NUMBERS if word.method == "merges" else ""),
         "steps": steps,
         "lattice": lattice,
     }
@@ -156,7 +155,7 @@ def sections_for_entry(details: EntryDetails) -> list[PanelSection]:
     others = [_tokens_step(tokens, tokens.tokenizer.label) for tokens in details.elsewhere]
     sections = [
         PanelSection(
-            title="How it is merged", text=_NOTES["merges"], steps=_merge_steps(details.merges)
+            title="How it is merged", text=MERGE_NUMBERS, steps=_merge_steps(details.merges)
         ),
         PanelSection(title="In the compared tokenizers", steps=others),
     ]

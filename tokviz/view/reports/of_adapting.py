@@ -3,8 +3,7 @@
 from tokviz.analysis.adapting.extend import Extended
 from tokviz.analysis.adapting.prune import Pruned
 from tokviz.analysis.adapting.savings import Savings
-from tokviz.view.reports.blocks import Headline, Report, Sentence, Table
-from tokviz.view.reports.of_corpora import percent
+from tokviz.view.reports.blocks import Headline, Report, Sentence, Table, percent
 
 
 def _curve(savings: Savings, whose: str = "") -> Report:

@@ -10,7 +10,7 @@ from tokviz.analysis.prompts.estimates import python_stubs
 from tokviz.analysis.prompts.estimates.base import Charge, Estimate, measured
 from tokviz.analysis.prompts.estimates.schemas import expanded, kind_of, nested_in
 from tokviz.analysis.prompts.parts import SCHEMA, TEMPLATE, PartKey
-from tokviz.readers.requests.conversation import Call, Json, Message, Request, parsed
+from tokviz.readers.requests.conversation import Call, Json, Message, Request, dumped, parsed
 
 TOKENIZERS = ("gemini-1.5", "gemma-3", "gemma-4")
 # For these models, where Google names no tokenizer.
@@ -106,7 +106,7 @@ class _Python(_GeminiEstimate):
         return 1, python_stubs.invocation(call)
 
     def result(self, name: str, value: Any) -> _Costs:
-        return [json.dumps({f"{name}_response": value}, ensure_ascii=False)]
+        return [dumped({f"{name}_response": value})]
 
 
 def _compact(value: Any) -> Iterator[str | None]:

@@ -4,14 +4,12 @@ Their bills fit versions 13 and 15 of its format, on the vocabulary of `tekken`.
 older format, and lacks the newer special tokens.
 """
 
-import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from tokviz.analysis.prompts.estimates.base import Charge, Estimate, measured
 from tokviz.analysis.prompts.parts import TEMPLATE, PartKey
-from tokviz.readers.requests.conversation import Message, Request
+from tokviz.readers.requests.conversation import Message, Request, dumped
 
 STAND_IN = "tekken"
 NAMES = re.compile(
@@ -25,10 +23,6 @@ _WITH_SETTINGS = re.compile(
 _SPECIAL = Charge(TEMPLATE, 1)
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
 def _tools(request: Request) -> Iterator[Charge]:
     yield _SPECIAL
     for item, tool in enumerate(request.tools):
@@ -37,7 +31,7 @@ def _tools(request: Request) -> Iterator[Charge]:
             "description": tool.function.get("description") or "",
             "parameters": tool.function.get("parameters") or {},
         }
-        written = _json({"type": "function", "function": function})
+        written = dumped({"type": "function", "function": function})
         before, after = " " if item else "[", "]" if item == len(request.tools) - 1 else ","
         yield Charge(PartKey("tools", None, item), before + written + after)
     yield _SPECIAL
@@ -54,7 +48,7 @@ class MistralEstimate(Estimate):
         if request.tools:
             yield from _tools(request)
         if effort := self._usual_effort and (request.reasoning_effort or self._usual_effort):
-            yield from (_SPECIAL, Charge(TEMPLATE, _json({"reasoning_effort": effort})), _SPECIAL)
+            yield from (_SPECIAL, Charge(TEMPLATE, dumped({"reasoning_effort": effort})), _SPECIAL)
 
     def contexts(self, request: Request) -> list[bool]:
         """Whether the model continues the message."""
@@ -73,7 +67,7 @@ class MistralEstimate(Estimate):
         for item, call in enumerate(message.calls):
             place = PartKey("calls", index, item)
             yield from (_SPECIAL, Charge(place, call.name))
-            yield from (_SPECIAL, Charge(place, _json(call.values)))
+            yield from (_SPECIAL, Charge(place, dumped(call.values)))
         if not context:
             yield _SPECIAL
 

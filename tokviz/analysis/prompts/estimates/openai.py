@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from tokviz.analysis.prompts.estimates.base import Charge, Estimate, measured
+from tokviz.analysis.prompts.estimates.schemas import OF_NAMED_SCHEMAS
 from tokviz.analysis.prompts.estimates.typescript import declaration
 from tokviz.analysis.prompts.parts import SCHEMA, TEMPLATE, PartKey
 from tokviz.readers.requests.conversation import Message, ReplySchema, Request
@@ -26,7 +27,6 @@ _PER_CHOSEN_TOOL, _PER_REFUSED_TOOLS = 4, 1
 _INSTRUCTING = ("system", "developer")
 # The server enforces these on the reply, and doesn't show them to the model.
 _ENFORCED = ("required", "additionalProperties")
-_OF_NAMED_SCHEMAS = ("properties", "$defs", "definitions")
 
 
 class _Generation(NamedTuple):
@@ -65,7 +65,7 @@ def _as_shown(schema: Any, field: str = "") -> Any:
         return [_as_shown(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    if field in _OF_NAMED_SCHEMAS:
+    if field in OF_NAMED_SCHEMAS:
         return {name: _as_shown(each) for name, each in schema.items()}
     return {
         key: _as_shown(value, key)

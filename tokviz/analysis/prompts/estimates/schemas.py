@@ -7,6 +7,8 @@ from tokviz import limits
 from tokviz.errors import TokvizError
 from tokviz.readers.requests.conversation import Json
 
+# The keys under these are names, and not keywords.
+OF_NAMED_SCHEMAS = ("properties", "$defs", "definitions")
 _REFERENCES = ("$ref", "ref")
 _UNIONS = ("anyOf", "any_of", "oneOf")
 _DEFINITIONS = ("$defs", "defs", "definitions", "$schema")

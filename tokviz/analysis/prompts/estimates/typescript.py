@@ -4,16 +4,9 @@ openai-harmony publishes this notation for gpt-oss. The hosted models' bills dif
 small ways, such as in how titles are written.
 """
 
-import json
-from typing import Any
-
 from tokviz.analysis.prompts.estimates.schemas import choices_of, expanded, fields_of, kind_of
-from tokviz.readers.requests.conversation import Json
+from tokviz.readers.requests.conversation import Json, dumped
 from tokviz.readers.requests.reading import as_json
-
-
-def _literal(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _comment(*texts: str | None) -> str:
@@ -22,7 +15,7 @@ def _comment(*texts: str | None) -> str:
 
 
 def _about(schema: Json) -> str:
-    examples = [f"- {_literal(example)}" for example in schema.get("examples", ())]
+    examples = [f"- {dumped(example)}" for example in schema.get("examples", ())]
     heading = "Examples:" if examples else ""
     return _comment(schema.get("title"), schema.get("description"), heading, *examples)
 
@@ -51,7 +44,7 @@ def _type(schema: Json, depth: int, is_terse: bool) -> str:
         write = _inner_type if "anyOf" in schema else _type
         return " | ".join(write(choice, depth, is_terse) for choice in choices)
     if "enum" in schema and not (is_terse and "const" in schema):
-        return " | ".join(map(_literal, schema["enum"]))
+        return " | ".join(map(dumped, schema["enum"]))
     if "prefixItems" in schema:
         return f"[{', '.join(_inner_type(s, depth, is_terse) for s in schema['prefixItems'])}]"
     kind = kind_of(schema)
