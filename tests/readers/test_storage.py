@@ -1,9 +1,12 @@
 """Encodings, folders and pipes."""
 
+import bz2
 import gzip
 import json
+import lzma
 import os
 
+import pyarrow as pa
 import pytest
 
 import tokviz
@@ -69,7 +72,13 @@ def test_a_file_that_is_not_text_is_named_and_left_out_whole(tmp_path):
         (ROWS, None, ["a", "b"]),
         (b"n,body\n1,a\n2,b\n", "body", ["a", "b"]),
         (b"[1] A footnote", None, ["[1] A footnote"]),
+        (b"BZh9 is text", None, ["BZh9 is text"]),
+        (gzip.compress(ROWS), None, ["a", "b"]),
+        (bz2.compress(ROWS), None, ["a", "b"]),
+        (lzma.compress(ROWS), None, ["a", "b"]),
+        (pa.compress(ROWS, "zstd", asbytes=True), None, ["a", "b"]),
     ],
+    ids=["lines", "csv", "text", "like bz2", "gzip", "bz2", "xz", "zstd"],
 )
 def test_a_pipe(data, column, expected):
     source, sink = os.pipe()

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -22,6 +23,18 @@ Advance = Callable[[int], None]
 
 STANDARD_INPUT = "stdin"
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd"}
+# A pipe has no name to go by. These are the first bytes of each format.
+_SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9]1AY&SY",
+    "lzma": rb"\xfd7zXZ",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+}
+
+
+def _compression_of(pipe: IO[bytes]) -> str | None:
+    start = pipe.peek() if isinstance(pipe, io.BufferedReader) else b""
+    return next((name for name, mark in _SIGNATURES.items() if re.match(mark, start)), None)
 
 
 def _unpacking(file: IO[bytes], compression: str) -> IO[bytes]:
@@ -70,7 +83,8 @@ class StoredFile:
                     raise TokvizError(f"Can't read {self.place}: {error.strerror}.") from error
             else:
                 file = sys.stdin.buffer if self.place is None else io.BytesIO(self.place)
-            yield file, _unpacking(file, self.compression) if self.compression else file
+            compression = self.compression or (_compression_of(file) if self.size is None else None)
+            yield file, _unpacking(file, compression) if compression else file
 
     def check_unpacked(self, size: int) -> None:
         """Only uploads have a limit. A file on disk streams at any size."""
