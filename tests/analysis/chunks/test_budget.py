@@ -54,6 +54,8 @@ def test_overlap_and_impossible_budgets():
     assert [chunk.text for chunk in chunks] == ["a b c", " c d e"]
     with pytest.raises(tokviz.TokvizError, match="breaking a character"):
         list(tokviz.split("🪿", load("gpt2"), 1))
+    with pytest.raises(tokviz.TokvizError, match="must be a str"):
+        list(tokviz.split(None, load("gpt2"), 9))
     with pytest.raises(tokviz.TokvizError, match="at least 2"):
         tokviz.truncate("a b", load("bert"), 1, add_special=True)
 

@@ -7,7 +7,7 @@ import numpy as np
 from tokviz.analysis.chunks.boundaries import Boundaries
 from tokviz.analysis.chunks.cutter import Chunk, Cutter
 from tokviz.columns import Ints
-from tokviz.core.fast.parts import TextBatch, cut_into_parts
+from tokviz.core.fast.parts import TextBatch, check_is_text, cut_into_parts
 from tokviz.core.fast.routes import BatchEncoder
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.errors import Advice, Remedy, TokvizError
@@ -110,6 +110,7 @@ def split(
     Each ends at the best boundary near its budget: a paragraph's, a sentence's, a line's or a
     word's. Each repeats up to `overlap` tokens from the end of the one before.
     """
+    check_is_text(text)
     if not 0 <= overlap < limit:
         raise TokvizError(
             f"The budget, {limit}, must be above the overlap, {overlap}, and neither negative."

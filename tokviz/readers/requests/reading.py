@@ -25,7 +25,7 @@ from tokviz.wording import listed, messages_numbered, noun
 
 Value = TypeVar("Value")
 # Some items of a list, after the number of the first.
-Run = tuple[int, Sequence[Any]]
+NumberedItems = tuple[int, Sequence[Any]]
 
 EXAMPLE = '[{"role": "user", "content": "Hi"}]'
 # Where a dataset's row keeps the fields that would otherwise be taken for its conversation.
@@ -79,7 +79,7 @@ def could_matter(name: str, value: Any) -> bool:
     return not (name in _NUMBERS and isinstance(value, int | float))
 
 
-def _runs(items: Sequence[Any], joins: Callable[[Any], bool]) -> Iterator[Run]:
+def _runs(items: Sequence[Any], joins: Callable[[Any], bool]) -> Iterator[NumberedItems]:
     number = 1
     for do_join, group in groupby(items, joins):
         found = list(group)
@@ -179,7 +179,7 @@ class Reading:
         for _ in self._new([(0, tools)] if tools else []):
             yield from (as_object(tool, 'Each item of "tools"') for tool in tools)
 
-    def _new(self, runs: Iterable[Run]) -> Iterator[Run]:
+    def _new(self, runs: Iterable[NumberedItems]) -> Iterator[NumberedItems]:
         """The runs that the memory lacks. Each is read into a fragment, which is then kept."""
         if (memory := self._memory) is None:
             yield from runs
