@@ -83,7 +83,9 @@ class _Load:
                 if page == "check":
                     await tab.upload("chosen", {f"{number}.json": tokenizer + b" " * number})
                 else:
-                    rows = row * (limits.FOR_STRANGERS["UNPACKED_UPLOAD_BYTES"] // len(row) - number)
+                    rows = row * (
+                        limits.FOR_STRANGERS["UNPACKED_UPLOAD_BYTES"] // len(row) - number
+                    )
                     await tab.upload("corpus", {f"{number}.jsonl.gz": gzip.compress(rows.encode())})
                 shown = await tab.open(page)
                 self.heavy["refused" if "Try again" in shown else "done"] += 1

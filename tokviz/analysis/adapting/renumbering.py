@@ -4,13 +4,14 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from tokviz.analysis.adapting.settings_files import WITH_IDS, as_json, stop_ids, with_new_ids
+from tokviz.analysis.adapting.settings_files import WITH_IDS, stop_ids, with_new_ids
+from tokviz.analysis.training.saving import json_file
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.engines.conversion import Document
+from tokviz.engines.conversion import TokenizerJson
 from tokviz.engines.huggingface.entries import merges
 
 
-def named_ids(source: Tokenizer, document: Document) -> set[int]:
+def named_ids(source: Tokenizer, document: TokenizerJson) -> set[int]:
     """The IDs that the pipeline or the settings refer to."""
     found = {content for content, _ in source.engine.template(True) if isinstance(content, int)}
     found.update(stop_ids(source))
@@ -26,10 +27,10 @@ def named_ids(source: Tokenizer, document: Document) -> set[int]:
     return found & set(source.vocabulary.ids.tolist())
 
 
-def _post_processor(step: Document | None, new_ids: Mapping[int, int]) -> Document | None:
+def _post_processor(step: TokenizerJson | None, new_ids: Mapping[int, int]) -> TokenizerJson | None:
     if step is None:
         return None
-    changed: Document = {
+    changed: TokenizerJson = {
         key: [step[key][0], new_ids[step[key][1]]] for key in ("cls", "sep") if key in step
     }
     if "processors" in step:
@@ -43,7 +44,7 @@ def _post_processor(step: Document | None, new_ids: Mapping[int, int]) -> Docume
     return step | changed
 
 
-def renumbered(document: Document, new_ids: Mapping[int, int]) -> Document:
+def renumbered(document: TokenizerJson, new_ids: Mapping[int, int]) -> TokenizerJson:
     model = dict(document["model"])
     if isinstance(stored := model["vocab"], list):
         model["vocab"] = [entry for id_, entry in enumerate(stored) if id_ in new_ids]
@@ -75,7 +76,7 @@ def renumbered_settings(files: dict[str, bytes], new_ids: Mapping[int, int]) -> 
         return new_ids.get(id_, id_)  # Such as -1 for no token.
 
     return files | {
-        name: as_json(_resized(with_new_ids(json.loads(files[name]), renumber), len(new_ids)))
+        name: json_file(_resized(with_new_ids(json.loads(files[name]), renumber), len(new_ids)))
         for name in WITH_IDS
         if name in files
     }

@@ -8,7 +8,7 @@ from tokviz.analysis.chunks.boundaries import Boundaries
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 
-# Up to here, spans come quickest from the widths of tokens that spell the text.
+# Up to here, spans come from the tokens' widths, which spares importing Arrow (about 0.04 s).
 _SHORT_TEXT = 100_000
 
 
@@ -20,7 +20,7 @@ class Chunk(NamedTuple):
 
 
 class Cutter:
-    """The whole text's tokens say how far a chunk can go. Its own count has the last word."""
+    """A chunk's end is estimated from the whole text's tokens, and checked by its own count."""
 
     def __init__(
         self, text: str, tokenizer: Tokenizer, limit: int, room: int, **switches: bool

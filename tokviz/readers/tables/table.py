@@ -15,6 +15,7 @@ _MOST_LISTED = 20
 
 # The keys that lead to a nested field.
 Route = tuple[str, ...]
+ColumnValues = dict[str, list[Any]]
 
 
 def place_of(source: str, unit: str, number: int, side: str = "") -> str:
@@ -30,7 +31,7 @@ def quoted_names(columns: Sequence[str]) -> str:
 
 class RowBatch(NamedTuple):
     numbers: Sequence[int]
-    values: dict[str, list[Any]]
+    values: ColumnValues
     # The rows themselves, in a format where each can have fields of its own.
     whole: list[dict[str, Any]] | None = None
 
@@ -40,7 +41,7 @@ class RowBatch(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class DataTable:
     name: str
     # What a row's number counts: "line", "row" or "item".
     unit: str
@@ -139,6 +140,12 @@ def in_batches(rows: Iterable[tuple[int, Any, int]]) -> Iterator[tuple[list[int]
         yield numbers, items
 
 
+def in_slices(items: Sequence[Any], size: int) -> Iterator[tuple[range, list[Any]]]:
+    """As `in_batches`, for rows that are all at hand."""
+    for start in range(0, len(items), size):
+        yield range(start + 1, len(items) + 1)[:size], list(items[start : start + size])
+
+
 def _as_record(item: Any) -> dict[str, Any]:
     if isinstance(item, dict):
         return item
@@ -151,7 +158,7 @@ def _as_record(item: Any) -> dict[str, Any]:
 
 def table_of_items(
     name: str, unit: str, batches: Iterator[tuple[Sequence[int], list[Any]]], part: str = ""
-) -> Table:
+) -> DataTable:
     """A table whose rows are objects, texts or lists of messages."""
     first: tuple[Sequence[int], list[Any]] = next(batches, ((), []))
 
@@ -164,4 +171,4 @@ def table_of_items(
             values = {key: [row.get(key, ABSENT) for row in records] for key in keys}
             yield RowBatch(numbers, values, records)
 
-    return Table(name, unit, list(map(_as_record, first[1][:SAMPLE_ROWS])), read, part=part)
+    return DataTable(name, unit, list(map(_as_record, first[1][:SAMPLE_ROWS])), read, part=part)
