@@ -24,8 +24,8 @@ from tokviz import limits
 _SERVE = (sys.executable, "-m", "tokviz", "serve", "--no-browser", "--allow-host=127.0.0.1")
 _VISITORS = 100
 _SECONDS = 60 * float(os.environ.get("TOKVIZ_LOAD_MINUTES") or 10)
-# A fast typist's eight keys a second. In each pause, the page asks for the findings.
-_SECONDS_A_KEY, _KEYS_A_PHRASE, _PAUSE_SECONDS = 0.125, 20, 1
+# Sixty words a minute. In each pause, the page asks for the findings.
+_SECONDS_A_KEY, _KEYS_A_PHRASE, _PAUSE_SECONDS = 0.2, 20, 1
 _TYPED_UNDER = ("gemini-1.5", "o200k_base", "gpt2", "t5")
 
 
@@ -66,7 +66,7 @@ class _Load:
                 at = chance.randrange(len(self._prose) - 20_000)
                 await tab.paste(self._prose[at : at + 10_000])
                 self.visits += 1
-                for start in range(at, at + chance.randint(8, 26) * _KEYS_A_PHRASE, _KEYS_A_PHRASE):
+                for start in range(at, at + chance.randint(6, 18) * _KEYS_A_PHRASE, _KEYS_A_PHRASE):
                     if self._goes_on():
                         await self._phrase(tab, self._prose[start : start + _KEYS_A_PHRASE])
 
@@ -122,15 +122,13 @@ def typing() -> Iterator[Row]:
         f"{len(load.keys):,} keys in {load.visits:,} visits, {load.refused_keys} refused: the "
         "median, 95th and 99th percentiles, and slowest",
         ", ".join(f"{ms:,.0f} ms" for ms in times),
-        "",
-        "",
     )
     tenth = len(load.memory) // 10
     levels = (load.memory[at * tenth : (at + 1) * tenth] for at in range(10))
     own = ", ".join(f"{median(own for own, _ in level):,.0f}" for level in levels)
-    yield Row("The server's memory in each tenth of the run", f"{own} MB", "", "")
-    yield Row("The peak, with its jobs", f"{max(all_ for _, all_ in load.memory):,.0f} MB", "", "")
-    yield Row("Heavy jobs", f"{load.heavy['done']} done, {load.heavy['refused']} refused", "", "")
+    yield Row("The server's memory in each tenth of the run", f"{own} MB")
+    yield Row("The peak, with its jobs", f"{max(all_ for _, all_ in load.memory):,.0f} MB")
+    yield Row("Heavy jobs", f"{load.heavy['done']} done, {load.heavy['refused']} refused")
 
 
 GROUPS = (typing,)

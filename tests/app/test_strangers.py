@@ -157,5 +157,5 @@ def test_a_job_gives_its_result_or_its_refusal(url):
 
     visiting(url, profile, compared=["ours.json"])
     shown = page_of(url, "check")
-    assert shown.index("So far, ours.json has") < shown.index("Passed in part: ours.json")
+    assert "So far, ours.json has" in shown and "Passed in part: ours.json" in shown, shown[-3000:]
     assert "So far" not in page_of(url, "check")

@@ -91,18 +91,19 @@ def for_visitor(share: Share) -> Iterator[None]:
     share.check(_USED_BEFORE_ANY)
     if not share.at_once.acquire(blocking=False):
         raise BusyError("Your earlier requests are still under way. Try again in a moment.")
-    started, token = time.monotonic(), _share.set(share)
+    # By the clock, a visitor would also pay for downloads, and for waiting on a crowded server.
+    started, token = time.thread_time(), _share.set(share)
     try:
         yield
     finally:
         _share.reset(token)
         share.at_once.release()
-        # Only a download takes longer than a job may, and that is no visitor's doing.
-        share.add(min(time.monotonic() - started, limits.STRANGER_JOB_SECONDS))
+        share.add(time.thread_time() - started)
 
 
 @contextmanager
-def _turn(lock: "threading.RLock", megabytes: int, surcharge: int = 0) -> Iterator[None]:
+def _turn(lock: "threading.RLock", megabytes: int, rate: int) -> Iterator[None]:
+    """Each second of it adds `rate` seconds to the visitor's own."""
     if (share := _share.get()) is None:
         yield
         return
@@ -115,22 +116,27 @@ def _turn(lock: "threading.RLock", megabytes: int, surcharge: int = 0) -> Iterat
         yield
     finally:
         lock.release()
-        share.add(surcharge * (time.monotonic() - started))
+        share.add(rate * (time.monotonic() - started))
 
 
-_in_this_process, _in_another = threading.RLock(), threading.RLock()
+_in_this_process, _in_another, _own_templates = (threading.RLock() for _ in range(3))
 
 
 def turn_to_load() -> AbstractContextManager[None]:
     """For one of the server's tokenizers, of which the largest takes 400 MB."""
-    return _turn(_in_this_process, 400)
+    return _turn(_in_this_process, 400, rate=0)
 
 
 def turn_to_work() -> AbstractContextManager[None]:
     """For a second of work in this process. It slows everyone's keys, so it counts fivefold."""
-    return _turn(_in_this_process, 250, surcharge=4)
+    return _turn(_in_this_process, 250, rate=4)
 
 
 def turn_for_a_job() -> AbstractContextManager[None]:
     """For a job in a process of its own, which is stopped if it needs more than is free."""
-    return _turn(_in_another, 400)
+    return _turn(_in_another, 400, rate=1)
+
+
+def turn_for_own_template() -> AbstractContextManager[None]:
+    """It may run to the limit on every key, so it leaves a process free for the server's."""
+    return _turn(_own_templates, 0, rate=1)

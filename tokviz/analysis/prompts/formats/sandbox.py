@@ -5,7 +5,8 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import suppress
+import threading
+from contextlib import nullcontext, suppress
 from typing import Any, BinaryIO, cast
 
 from tokviz import limits
@@ -29,7 +30,7 @@ class _Worker:
         settings = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         with reported_as("The process that runs chat templates didn't start."):
             self.process = subprocess.Popen(
-                [sys.executable, "-P", template_worker.__file__],
+                [sys.executable, "-P", template_worker.__file__, str(limits.TEMPLATE_MEMORY_BYTES)],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -56,6 +57,7 @@ class _Worker:
 
 
 _idle: list[_Worker] = []
+_for_strangers = threading.Semaphore(limits.STRANGERS_TEMPLATES)
 
 
 @atexit.register
@@ -85,16 +87,17 @@ def start_worker() -> None:
 
 
 def _ask(source: str | bytes, rows: list[Json]) -> list[Any]:
-    worker = _free_worker()
-    try:
-        answer = worker.ask(source, rows, limits.TEMPLATE_OUTPUT_BYTES)
-    except BaseException:
-        worker.stop()
-        raise
-    if len(_idle) < _KEPT_WORKERS:
-        _idle.append(worker)
-    else:
-        worker.stop()
+    with _for_strangers if limits.serves_strangers else nullcontext():
+        worker = _free_worker()
+        try:
+            answer = worker.ask(source, rows, limits.TEMPLATE_OUTPUT_BYTES)
+        except BaseException:
+            worker.stop()
+            raise
+        if len(_idle) < _KEPT_WORKERS:
+            _idle.append(worker)
+        else:
+            worker.stop()
     limit = f"{limits.TEMPLATE_OUTPUT_BYTES / limits.MEGABYTE:g} MB"
     return [each or f"Its output is over the limit of {limit}" for each in answer]
 
