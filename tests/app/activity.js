@@ -68,7 +68,15 @@
     }
   };
 
+  // Without a graphics card, a spinner takes processor time from the run that it waits for.
+  const still = new CSSStyleSheet();
+  still.replaceSync(
+    "*, ::before, ::after { animation: none !important; transition: none !important }",
+  );
+  document.adoptedStyleSheets.push(still);
+
   const frame = () => new Promise((resolve) => requestAnimationFrame(resolve));
+  const pause = () => new Promise((resolve) => start(resolve, 15));
   const isQuiet = () =>
     run === "finished" &&
     !timers.size &&
@@ -86,7 +94,7 @@
     return Boolean(isQuiet());
   };
   window.untilIdle = async (milliseconds) => {
-    for (const end = Date.now() + milliseconds; !(await window.isIdle()); await frame())
+    for (const end = Date.now() + milliseconds; !(await window.isIdle()); await pause())
       if (Date.now() > end) throw new Error(`Still busy: ${[run, timers.size, requests]}`);
   };
 })();

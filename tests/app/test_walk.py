@@ -4,7 +4,8 @@ import os
 from random import Random
 
 from tests.app.steps import settle
-from tests.app.walk import NAMES, Visitor, glitch_rows
+from tests.app.walk import NAMES, Visitor
+from tests.app.walk_checks import check, glitch_rows
 from tests.support import load
 
 
@@ -19,4 +20,4 @@ def test_after_each_step_the_page_shows_and_exports_what_was_chosen(visit, site)
     visitor = Visitor(page, site, Random(seed))
     for number in range(length):
         print(number, visitor.step())
-        visitor.check()
+        check(visitor)

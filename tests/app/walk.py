@@ -1,21 +1,16 @@
-"""A visitor who acts at random, and knows what each page should then show and export.
-
-They keep their own record of what they chose. Results are worked out from it by the library.
-"""
+"""A visitor who acts at random, and keeps their own record of what they chose."""
 
 import json
-import re
-from functools import cache, partial
+from functools import cache
 
 from playwright.sync_api import expect
 
 import tokviz
 from tests.app import steps
-from tests.app.steps import close_menu, commit, editor, exported, open_menu, press, settle
+from tests.app.steps import close_menu, commit, editor, open_menu, press, settle
 from tests.support import file_of, load
 from tokviz.app.state.samples import SAMPLES, example_requests
 from tokviz.sources.catalog import entries
-from tokviz.view.exports import to_json
 
 NAMES = ["gpt2", "bert", "t5", "mistral-v3", "smollm2"]
 WORDS = ["the", "Café", "naïve", "12345", "[SEP]", "</s>", "片仮名", "low", "tokenization", "🪿"]
@@ -31,11 +26,6 @@ VIEWS = {
     "Embeddings": [],
 }
 SWITCHES = {"add_special": "Add special tokens", "parse_special": "Parse special tokens"}
-checked, diffed = cache(tokviz.check), cache(tokviz.diff)
-
-
-def as_saved(result):
-    return json.loads(to_json(result))
 
 
 def label_of(name):
@@ -220,143 +210,7 @@ class Visitor:
         text = self.page.get_by_label("Text to learn from").input_value()
         self.trained[self.size] = tokviz.train(text, "bpe", int(self.size))
 
-    def check(self):
-        """What is on screen is what was chosen, and the result is the library's for that."""
-        page, view = self.page, self.view
-        if view and (self.at != "Vocabulary" or self.tokenizer(self.chosen)):
-            expect(page.get_by_role("radio", name=view, exact=True)).to_be_checked()
-        if self.at in ("Compare", "Corpus", "Train"):
-            expect(steps.picked(page)).to_have_text(list(map(label_of, self.compared)))
-        else:
-            name = self.request_model or "The request's model" if view == "Request" else self.chosen
-            spellings = re.compile(
-                "|".join(f"^{re.escape(own)}$" for own in (name, label_of(name)))
-            )
-            expect(page.get_by_role("combobox", name="Tokenizer").first).to_have_value(spellings)
-            if view != "Request" and not self.tokenizer(name):
-                expect(page.get_by_text("There is no result without a tokenizer")).to_be_visible()
-                if view == "IDs" and self.texts["IDs"] is None:
-                    self.texts["IDs"] = editor(page).input_value()
-                return
-        save, expected = getattr(self, f"check_{self.at.lower().replace(' ', '_')}")() or (
-            None,
-            None,
-        )
-        if save:
-            assert save() == as_saved(expected)
-
-    def shown_text(self):
-        if self.view == "File":
-            if self.file is None:
-                expect(self.page.get_by_text("Upload a text file")).to_be_visible()
-            return self.file
-        if self.texts[self.view] is None:  # The example, under whichever tokenizer was chosen.
-            self.texts[self.view] = editor(self.page).input_value()
-        expect(editor(self.page)).to_have_value(self.texts[self.view])
-        return self.texts[self.view]
-
-    def check_inspect(self):
-        tokenizer, text = self.tokenizer(self.chosen), self.shown_text()
-        if text is None:
-            return None
-        try:
-            if self.view == "IDs":
-                tokens = tokenizer.from_ids(list(map(int, text.split())))
-            else:
-                tokens = tokenizer.tokenize(text, **self.switches)
-        except tokviz.TokvizError as error:
-            expect(self.page.get_by_text(error.problem)).to_be_visible()
-            return None
-        steps.expect_ids(self.page, tokens.ids.tolist())
-        return partial(exported, self.page), tokens.rows()
-
-    def check_compare(self):
-        if (text := self.shown_text()) is None:
-            return None
-        rows = tokviz.compare(text, self.compared, **self.switches).rows()
-        expect(self.page.get_by_test_id("token-count")).to_have_text(
-            [str(r["tokens"]) for r in rows]
-        )
-        return partial(exported, self.page), rows
-
-    def check_vocabulary(self):
-        tokenizer, page = self.tokenizer(self.chosen), self.page
-        if self.view == "Facts":
-            size = f"{len(tokenizer.vocabulary):,}"
-            return expect(page.get_by_test_id("stMetricValue").first).to_have_text(size)
-        expect(page.get_by_label("Search", exact=True)).to_have_value(self.query)
-        expect(page.get_by_role("button", name="Clear filters")).to_have_count(
-            bool(self.scripts) + 0
-        )
-        ids = tokviz.search(
-            tokenizer, self.query, scripts=self.scripts, sort="score", descending=True
-        )
-        expect(page.locator(".entry-table h2")).to_contain_text(f"{len(ids):,} entr")
-        expect(page.locator(".entry-table button.row .id")).to_have_text(list(map(str, ids[:50])))
-        save = partial(exported, page, menu="Export table")
-        return lambda: [row["id"] for row in save()], ids.tolist()
-
-    def check_model_input(self):
-        page = self.page
-        if self.view == "Request":
-            chat = tokviz.chat(json.loads(self.shown_text()), self.request_model)
-            steps.expect_ids(page, chat.tokens.ids.tolist())
-            return partial(exported, page), chat.to_dict()
-        box = page.get_by_label("Texts, one a line", exact=True)
-        expect(box).to_have_value(texts := self.batch or box.input_value())
-        try:
-            batch = tokviz.batch(texts.split("\n"), self.tokenizer(self.chosen))
-        except tokviz.TokvizError as error:
-            return expect(page.get_by_text(error.problem)).to_be_visible()
-        shape = f"{len(batch.input_ids)} × {len(batch.input_ids[0])}"
-        expect(page.get_by_test_id("stMetricValue").first).to_have_text(shape)
-        return lambda: json.loads(steps.downloaded(page, "Export JSON")), batch.to_dict()
-
-    def check_corpus(self):
-        expect(self.page.get_by_text("An example:")).to_have_count(0 if self.corpus else 1)
-        if not self.corpus:
-            return None
-        rows = tokviz.profile([text for text, _ in self.corpus.values()], self.compared).summaries()
-        for row in rows:
-            expect(steps.cell(self.page, str(row["tokens"]) + " ⚠" * row["lossy"])).to_be_attached()
-        return partial(exported, self.page), rows
-
-    def check_check(self):
-        tokenizer = self.tokenizer(self.chosen)
-        found = (
-            checked(tokenizer) if self.view == "Check one" else diffed(tokenizer, load("roberta"))
-        )
-        expect(self.page.locator(".tv-verdict")).to_have_text(found.verdict)
-        return partial(exported, self.page), found.to_dict()
-
-    def check_train(self):
-        page = self.page
-        expect(page.get_by_label("Vocabulary size")).to_have_value(self.size)
-        stories = [f"bpe, size {size}," for size in reversed(self.trained)]
-        expect(page.get_by_text("Trained on “")).to_have_count(len(stories))
-        if not stories:
-            return None
-        expect(page.get_by_text("Trained on “")).to_contain_text(stories)
-
-        def save():
-            with page.expect_download() as pending:
-                page.get_by_role("button", name="Download", exact=True).first.click()
-            return json.loads(pending.value.path().read_bytes())
-
-        return save, json.loads(next(reversed(self.trained.values())).file)
-
-    def check_embeddings(self):
-        if self.chosen != "gpt2":
-            return None
-        expect(steps.cell(self.page, "InstoreAndOnline")).to_be_attached()
-        return partial(exported, self.page), glitch_rows()
-
 
 @cache
 def uploaded(name, source):
     return tokviz.loading.load_files({name: file_of(source).read_bytes()})
-
-
-@cache
-def glitch_rows():
-    return tokviz.glitches(tokviz.embeddings(load("gpt2"))).rows()

@@ -6,6 +6,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+import hypothesis
 from hypothesis import strategies as st
 
 from tests.support import load, shared
@@ -54,7 +55,13 @@ AGENT = [
     user("Thanks!"),
     assistant("Welcome."),
 ]
+SCHEMA = {"type": "object", "properties": {"dish": {"type": "string", "description": "Süß"}}}
+REPLY_FORMAT = {
+    "type": "json_schema",
+    "json_schema": {"name": "recipe", "description": "To cook", "schema": SCHEMA},
+}
 
+few = hypothesis.settings(max_examples=15)
 _WORDS = [
     "Hi",
     " the",
