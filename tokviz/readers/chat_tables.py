@@ -5,18 +5,13 @@ from typing import Any, NamedTuple
 
 from tokviz.errors import TokvizError
 from tokviz.readers.notes import Notes
-from tokviz.readers.requests.bodies import read_body, read_record
+from tokviz.readers.requests.bodies import read_body, records_in
 from tokviz.readers.requests.conversation import Json
-from tokviz.readers.requests.records import (
-    OTHER_TRAFFIC,
-    OtherTrafficError,
-    is_record,
-    items_in,
-)
+from tokviz.readers.requests.records import OTHER_TRAFFIC, OtherTrafficError, is_record
 from tokviz.readers.requests.row_turns import holds_messages, role_of
 from tokviz.readers.requests.rows import Shape, shape_of_row, shapes_among
 from tokviz.readers.requests.traces import reader_of
-from tokviz.readers.tables.table import Table, place_of
+from tokviz.readers.tables.table import DataTable, place_of
 
 _JUDGED_ROWS = 50
 
@@ -54,7 +49,7 @@ class Conversations(NamedTuple):
                 notes.count("Rows that are no conversation, left out", self.place(row))
 
 
-def shapes_of(table: Table) -> Iterator[Shape]:
+def shapes_of(table: DataTable) -> Iterator[Shape]:
     """The ways to read a table as conversations, likeliest first."""
 
     def values(key: str) -> Iterator[Any]:
@@ -67,7 +62,7 @@ def shapes_of(table: Table) -> Iterator[Shape]:
     )
 
 
-def shape_named(table: Table, columns: Sequence[str]) -> Shape | None:
+def shape_named(table: DataTable, columns: Sequence[str]) -> Shape | None:
     return next((shape for shape in shapes_of(table) if {*shape.columns} == {*columns}), None)
 
 
@@ -104,27 +99,24 @@ def _ends_in_a_reply(row: Json) -> bool:
 def _is_request(row: Json) -> bool:
     if _ends_in_a_reply(row):  # A dataset that a model wrote can keep each reply's usage.
         return reader_of(row) is not None
-    return is_record(row) or (_awaits_a_reply(row) and not _is_example(row))
+    if is_record(row):
+        return True
+    # A row with a reply in a field of its own is an example to train on.
+    return _awaits_a_reply(row) and not ((shape := shape_of_row(row)) and shape.endings)
 
 
-def is_log(table: Table) -> bool:
+def is_log(table: DataTable) -> bool:
     """Most of its rows are a log's records, or bodies that name a model and await its reply."""
     rows = table.sample[:_JUDGED_ROWS]
     return 2 * sum(map(_is_request, rows)) > len(rows)
 
 
-def _is_example(row: Json) -> bool:
-    return bool((shape := shape_of_row(row)) and shape.endings)
-
-
-def logged_requests(table: Table, notes: Notes) -> Iterator[Conversations]:
+def logged_requests(table: DataTable, notes: Notes) -> Iterator[Conversations]:
     notes.add("Reading a log of requests, each with the header of its reply.")
     for batch in table.read(table.keys):
         rows = []
         for number, row in zip(batch.numbers, batch.records(), strict=True):
-            records = list(map(read_record, items_in(row)))
-            for index, record in enumerate(records, 1):
-                side = f"record {index:,}" if len(records) > 1 else ""
+            for side, record in records_in(row):
                 if isinstance(record, OtherTrafficError):
                     notes.count(OTHER_TRAFFIC, place_of(table.name, table.unit, number, side))
                 elif isinstance(record, TokvizError):

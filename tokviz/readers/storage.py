@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -15,13 +16,25 @@ from typing import IO, Any
 
 from tokviz import limits
 from tokviz.errors import TokvizError, reported_as
-from tokviz.readers.text_files import PACKED, NotTextError, open_file, read_text
+from tokviz.readers.text_files import PACKED, NotTextError, read_text
 
 # Called with the number of a file's bytes that have been read.
 Advance = Callable[[int], None]
 
 STANDARD_INPUT = "stdin"
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd"}
+# A pipe has no name to go by. These are the first bytes of each format.
+_SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9]1AY&SY",
+    "lzma": rb"\xfd7zXZ",
+    "zstd": rb"\x28\xb5\x2f\xfd",
+}
+
+
+def _compression_of(pipe: IO[bytes]) -> str | None:
+    start = pipe.peek() if isinstance(pipe, io.BufferedReader) else b""
+    return next((name for name, mark in _SIGNATURES.items() if re.match(mark, start)), None)
 
 
 def _unpacking(file: IO[bytes], compression: str) -> IO[bytes]:
@@ -64,10 +77,14 @@ class StoredFile:
         """The file as it is stored, and as it reads once unpacked."""
         with ExitStack() as stack:
             if isinstance(self.place, Path):
-                file = stack.enter_context(open_file(self.place))
+                try:
+                    file: IO[bytes] = stack.enter_context(self.place.open("rb"))
+                except OSError as error:
+                    raise TokvizError(f"Can't read {self.place}: {error.strerror}.") from error
             else:
                 file = sys.stdin.buffer if self.place is None else io.BytesIO(self.place)
-            yield file, _unpacking(file, self.compression) if self.compression else file
+            compression = self.compression or (_compression_of(file) if self.size is None else None)
+            yield file, _unpacking(file, compression) if compression else file
 
     def check_unpacked(self, size: int) -> None:
         """Only uploads have a limit. A file on disk streams at any size."""
@@ -76,16 +93,18 @@ class StoredFile:
 
     def text(self, encoding: str | None, advance: Advance | None = None) -> Iterator[str]:
         """The text in pieces. An optional file that isn't text is refused before the first."""
-        if not self.optional:
-            return self._pieces(encoding, advance)
         pieces = self._pieces(encoding, advance)
+        if not self.optional:
+            return pieces
         try:
             opening = [] if self.suffix in PACKED else list(islice(pieces, 2))
         except NotTextError as error:
-            raise NotTextError(error.problem) from error  # One encoding wouldn't suit them all.
+            # Without the advice to name an encoding, which would apply to the other files too.
+            raise NotTextError(error.problem) from error
         if self.suffix in PACKED or "\0" in "".join(opening[:1])[:8000]:
             raise NotTextError(f"{self.name} is not a text file.")
         if len(opening) == 2 and not self.compression:
+            # Decode all of it first, so that a bad byte far into it leaves out the whole file.
             deque(self._pieces(encoding, None), maxlen=0)
         return chain(opening, pieces)
 
