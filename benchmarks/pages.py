@@ -37,12 +37,12 @@ _ARM = """(editor) => {
 }"""
 # What shows that each page has a result.
 _FIRST_RESULTS = {
-    "Compare": ".lanes [data-testid=token]",
+    "Compare": ".block.lanes",
     "Vocabulary": ".entry-table .row",
-    "Model input": ".parts-list, .tokviz .for-request ~ * [data-testid=token]",
+    "Model input": ".part-list",
     "Corpus": "[data-testid=stDataFrame]",
     "Check": ".tv-verdict",
-    "Train": "[data-testid=stDataFrame]",
+    "Train": ".st-key-merges .tokviz",
 }
 _WATCH_FRAMES = """() => {
   window.frames_ = [];

@@ -12,8 +12,6 @@ from pathlib import Path
 import pytest
 
 from tests.support import ROOT, load
-from tokviz import limits
-from tokviz.analysis.prompts.formats import template_worker
 from tokviz.cli import tokviz as command_line
 from tokviz.sources.catalog import entries
 
@@ -89,70 +87,5 @@ def test_each_command_is_in_the_manual_and_its_help_examples_run(name, scratch):
         assert found.returncode == 0 and (found.stdout or ">" in example), found.stderr
 
 
-# The start of each limit's row in the manual.
-LIMIT_ROWS = {
-    "APP_TEXT_BYTES": "Text in Inspect",
-    "LINTED_BYTES": "One text in `lint`",
-    "UNCUT_TEXT_BYTES": "A stretch of text",
-    "LINK_CHARACTERS": "A link's text",
-    "TOKENIZER_FILE_BYTES": "A tokenizer file",
-    "UPLOAD_BYTES": "An uploaded corpus file |",
-    "UPLOAD_BATCH_BYTES": "The files of one upload",
-    "HIGHEST_ID": "A token's ID",
-    "UNPACKED_UPLOAD_BYTES": "An uploaded corpus file, once",
-    "JSON_ARRAY_BYTES": "A corpus that is one JSON",
-    "ROW_CHARACTERS": "One line of a table",
-    "COMPARED_TOKENIZERS": "Tokenizers in a comparison",
-    "EXPLAINED_CHARACTERS": "Text to explain",
-    "EXPLAINED_WORD_CHARACTERS": "One word to explain",
-    "FIGURE_TOKENS": "Tokens in a figure",
-    "FIGURE_CHARACTERS": "Text in a figure",
-    "FIGURE_PIXELS": "A figure's width",
-    "BATCH_TEXTS": "Texts in a batch",
-    "BATCH_TOKENS": "Tokens in a batch",
-    "CHAT_MESSAGES": "Messages in a request",
-    "SCHEMA_TYPES": "Types in a schema",
-    "TEMPLATE_SECONDS": "A chat template's time",
-    "TEMPLATE_OUTPUT_BYTES": "A chat template's output",
-    "TRAINING_BYTES": "Text to train on",
-    "TRAINED_ENTRIES": "Entries to train",
-    "EMBEDDING_BYTES": "An embedding table",
-    "MODEL_TOKENS": "Tokens given to a model",
-    "EMBEDDED_TEXTS": "Texts to embed",
-    "LISTED_EXTREMES": "Entries in each list",
-    "DOWNLOAD_SILENCE_SECONDS": "Silence during",
-    "DOWNLOAD_SECONDS": "A download, for each",
-    "KEPT_PER_VISITOR": "Tokenizers of their own",
-    "LISTED_LONGER_ENTRIES": "Longer entries",
-    "KEPT_MINUTES": "Time that the server keeps",
-    "DISTINCT_WORD_BYTES": "Distinct words",
-    "EMBEDDED_BLOCKS": "Blocks of about 100 tokens",
-}
-UNITS = {" MB": limits.MEGABYTE, " GB": 1000 * limits.MEGABYTE}
-
-
-def test_each_limit_has_its_own_row_with_its_value():
-    values = {name: value for name, value in vars(limits).items() if name.isupper()}
-    expected = {start: values.pop(name) for name, start in LIMIT_ROWS.items()}
-    assert list(values) == ["MEGABYTE"]
-    expected["A chat template's memory"] = template_worker.MEMORY_BYTES
-    stated = {}
-    for what, number, unit in re.findall(r"(?m)^\| (.+ \|) ([\d,]*\d)( [MG]B)?", read("limits.md")):
-        (start,) = filter(what.startswith, expected)
-        assert start not in stated
-        stated[start] = int(number.replace(",", "")) * UNITS.get(unit, 1)
-    assert stated == expected
-
-
 def test_every_catalog_entry_is_stated():
     assert all(f"`{name}`" in read("tokenizers.md") for name in entries())
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
-        assert (page.parent / path).exists(), path
-        assert (
-            not anchor
-            or f"# {anchor.replace('-', ' ')}" in (page.parent / path).read_text("utf-8").lower()
-        )

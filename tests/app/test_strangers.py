@@ -157,5 +157,22 @@ def test_a_job_gives_its_result_or_its_refusal(url):
 
     visiting(url, profile, compared=["ours.json"])
     shown = page_of(url, "check")
-    assert "So far, ours.json has" in shown and "Passed in part: ours.json" in shown, shown[-3000:]
+    assert shown.index("checks to go") < shown.index("of 15 checks. Not checked")
     assert "So far" not in page_of(url, "check")
+
+
+def test_a_chat_template_runs_within_its_limits(url):
+    body = json.dumps({"messages": [{"role": "user", "content": "Hi"}]})
+    file = tokviz.train("own " * 9, "bpe", 259).file
+
+    async def write_with(tab, template):
+        await tab.upload("request_model", {"tokenizer.json": file, "chat_template.jinja": template})
+        await tab.open("model_input")
+        return (await tab.paste(body, "request", "Request"))["result"]
+
+    async def write(tab):
+        assert "head" in await write_with(tab, b"{{ messages[0].content }}")
+        found = await write_with(tab, b"{{ (messages[0].content * 200000000) | length }}")
+        assert "over the limit" in found["problem"]
+
+    visiting(url, write)

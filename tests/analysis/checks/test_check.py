@@ -211,7 +211,7 @@ def test_a_tokenizer_json_needs_no_added_tokens_key():
 
 def test_each_step_adds_to_the_last_and_says_that_more_is_to_come():
     steps = list(check_in_steps("gpt2"))
-    assert steps[0].verdict == "So far, gpt2 has no findings, with 11 checks to go."
+    assert steps[0].verdict == "So far: gpt2 has no findings, with 11 checks to go."
     assert "round-trip" in steps[0].passed
     for before, after in pairwise(steps):
         assert set(after.pending) < set(before.pending)

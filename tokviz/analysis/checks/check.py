@@ -64,7 +64,7 @@ class Checkup(Result):
         run = len(found) + len(self.passed)
         name, tally = self.tokenizer.name, ", ".join(counts) or "no findings"
         if self.pending:
-            return f"So far, {name} has {tally}, with {counted(len(self.pending), 'check')} to go."
+            return f"So far: {name} has {tally}, with {counted(len(self.pending), 'check')} to go."
         if not self.gaps:
             word = "Passed" if self.ok else "Failed"
             return f"{word}: {name} has {tally} in {counted(run, 'check')}."
