@@ -15,9 +15,9 @@ from tokviz.readers.storage import StoredFile
 from tokviz.readers.tables.formats import FileOptions, open_content
 from tokviz.readers.tables.headers import DoubtfulHeaderError
 from tokviz.readers.tables.json_records import json_document, peek_at_lines
-from tokviz.readers.tables.table import Table, quoted_names
-from tokviz.readers.text_columns import cells_of, mended, usual_columns
-from tokviz.readers.text_files import NotTextError, join_within
+from tokviz.readers.tables.table import DataTable, quoted_names
+from tokviz.readers.text_columns import mended, read_cells, usual_columns
+from tokviz.readers.text_files import join_within
 
 # A language's strings by their keys or rows, or its whole text under None.
 Strings = dict[Any, str]
@@ -43,7 +43,7 @@ class Translations(dict[str, str]):
 
 def open_translations(
     file: StoredFile, reading: FileOptions, notes: Notes
-) -> list[Table] | Iterator[str]:
+) -> list[DataTable] | Iterator[str]:
     """A row of languages' names is a header beyond doubt, also under a title."""
     try:
         return open_content(file, reading, notes)
@@ -63,15 +63,13 @@ def _strings_in(value: Any, key: tuple[Any, ...] = ()) -> Iterator[tuple[Any, st
                 yield from _strings_in(inner, (*key, name))
 
 
-def _table_strings(table: Table, columns: list[str]) -> dict[str, Strings]:
-    routes = {column: table.route(column) or (column,) for column in columns}
+def _table_strings(table: DataTable, columns: list[str]) -> dict[str, Strings]:
     found: dict[str, Strings] = {column: {} for column in columns}
     size = 0
-    for batch in table.read(list(dict.fromkeys(route[0] for route in routes.values()))):
-        for column, route in routes.items():
-            cells = [cell if isinstance(cell, str) else "" for cell in cells_of(batch, route)]
-            first = len(found[column])
-            found[column].update(enumerate(cells, first))
+    for _, by_column in read_cells(table, columns):
+        for column, given in by_column.items():
+            cells = [cell if isinstance(cell, str) else "" for cell in given]
+            found[column].update(enumerate(cells, len(found[column])))
             size += sum(map(len, cells))
         limits.check_size(
             f"A language of {table.name}", size // len(columns), limits.APP_TEXT_BYTES
@@ -79,7 +77,7 @@ def _table_strings(table: Table, columns: list[str]) -> dict[str, Strings]:
     return found
 
 
-def _only_column(table: Table, named: Sequence[str]) -> str | None:
+def _only_column(table: DataTable, named: Sequence[str]) -> str | None:
     """The column to read, if the table is all in one language."""
     if len(named) < 2 and sum(map(is_language, language_columns(table.text_columns))) < 2:
         columns = list(named) or usual_columns(table)
@@ -88,7 +86,7 @@ def _only_column(table: Table, named: Sequence[str]) -> str | None:
     return None
 
 
-def usual_language_columns(table: Table, *, alone: bool) -> list[str]:
+def usual_language_columns(table: DataTable, *, alone: bool) -> list[str]:
     """Those that are read unless others are named."""
     return (
         [only]
@@ -98,7 +96,7 @@ def usual_language_columns(table: Table, *, alone: bool) -> list[str]:
 
 
 def _from_table(
-    table: Table, own_name: str | None, named: Sequence[str], notes: Notes
+    table: DataTable, own_name: str | None, named: Sequence[str], notes: Notes
 ) -> dict[str, Strings]:
     if own_name and (only := _only_column(table, named)):
         return {own_name: _table_strings(table, [only])[only]}
@@ -209,12 +207,8 @@ def read_translations(corpus: Corpus) -> Translations:
     names = _file_names(files)
     found: list[dict[str, Strings]] = []
     for file in files:
-        try:
+        with notes.skipping(file.optional):
             found.append(_from_file(corpus, file, names[file.name], alone=len(files) == 1))
-        except NotTextError as error:
-            if not file.optional:
-                raise
-            notes.skip_file(error)
     counts = Counter(language for each in found for language in each)
     repeated = [language for language, count in counts.items() if count > 1]
     if not repeated:

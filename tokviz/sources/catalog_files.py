@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from tokviz import limits
 from tokviz.errors import TokvizError, reported_as
 from tokviz.progress import Progress
 from tokviz.sources import hub_cache, hub_client, ollama
-from tokviz.sources.catalog import Entry, entries
+from tokviz.sources.catalog import CatalogEntry, entries
 from tokviz.sources.download import atomic_file, receive
 from tokviz.sources.folders import cache_folder, local_names, model_files, models_folder
 
@@ -28,11 +29,11 @@ def _sha256_of(path: Path, size: int, modified: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _cached_path(entry: Entry) -> Path:
+def _cached_path(entry: CatalogEntry) -> Path:
     return cache_folder() / entry.sha256 / Path(entry.file).name
 
 
-def _candidates(entry: Entry) -> Iterator[Path]:
+def _candidates(entry: CatalogEntry) -> Iterator[Path]:
     if entry.package:
         from importlib import metadata
 
@@ -54,7 +55,7 @@ def _in_tiktokens_cache(url: str) -> Path:
     return Path(os.environ.get("TIKTOKEN_CACHE_DIR", default), key)
 
 
-def local_file(entry: Entry) -> Path | None:
+def local_file(entry: CatalogEntry) -> Path | None:
     """The entry's file, if this machine has an intact copy."""
     for path in _candidates(entry):
         if (
@@ -66,7 +67,7 @@ def local_file(entry: Entry) -> Path | None:
     return None
 
 
-def fetch(entry: Entry, progress: Progress | None = None) -> Path:
+def fetch(entry: CatalogEntry, progress: Progress | None = None) -> Path:
     """The entry's file, downloaded if need be."""
     if found := local_file(entry):
         return found
@@ -86,13 +87,15 @@ def fetch(entry: Entry, progress: Progress | None = None) -> Path:
             )
         return _download(entry, progress)
     except TokvizError as error:
+        if limits.serves_strangers:  # They can't act on the rest, which names the server's folders.
+            raise TokvizError(f"{entry.name} isn't available on this server.") from error
         raise TokvizError(
             f"{entry.name} isn't available. {damaged}{error} To use it, put {entry.source} in the "
             f"models folder, {models_folder()}."
         ) from error
 
 
-def _download(entry: Entry, progress: Progress | None) -> Path:
+def _download(entry: CatalogEntry, progress: Progress | None) -> Path:
     data = bytearray()
     with reported_as(f"Can't download {entry.url}."):
         receive(entry.url, data.extend, progress=progress)

@@ -10,6 +10,7 @@ from tokviz.analysis.logs.example import example_log
 from tokviz.analysis.logs.request_log import RequestLog
 from tokviz.app.components import inputs, navigation, pickers, reports, uploads, widgets
 from tokviz.app.components.prices import own_prices
+from tokviz.app.state import jobs
 from tokviz.app.state.files import Documents
 from tokviz.app.state.session import current
 from tokviz.core.tokenizer import Tokenizer
@@ -23,7 +24,7 @@ def _counted(
 ) -> RequestLog:
     example = {"the example": "\n".join(map(json.dumps, example_log())).encode()}
     source = documents.corpus() if documents else tokviz.Corpus(example)
-    return tokviz.request_log(source, tokenizer, progress=progress)
+    return jobs.run_on(documents, tokviz.request_log, source, tokenizer, progress=progress)
 
 
 def _open_a_miss(log: RequestLog) -> None:
@@ -46,10 +47,10 @@ def show(top: DeltaGenerator) -> None:
     tokenizer, workspace = next(iter(pickers.for_request(top)), None), current()
     label = "A log: JSON Lines, JSON, HAR or Parquet, also compressed"
     documents = uploads.documents(label, "log")
-    if (log := workspace.cache.peek(_counted, documents, tokenizer)) is None:
-        with widgets.progress("Counting") as progress:
-            log = _counted(documents, tokenizer, progress if documents else None)
-        workspace.cache.put(_counted, (documents, tokenizer), log)
+    with widgets.progress("Counting") as progress:
+        log = workspace.cache.get(
+            _counted, documents, tokenizer, progress=progress if documents else None
+        )
     with top:
         names = [total.model for total in log.totals]
         log = log.with_prices(own_prices(workspace.choices.model_prices, names))

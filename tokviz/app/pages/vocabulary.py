@@ -1,5 +1,7 @@
 """Vocabulary: its highest and lowest scores, a search, its facts, and another beside it."""
 
+from pathlib import Path
+
 import streamlit as st
 
 import tokviz
@@ -9,7 +11,7 @@ from tokviz.app.components import entry_browser, inputs, pickers, widgets
 from tokviz.app.state import numbers
 from tokviz.app.state.session import current
 from tokviz.core.tokenizer import Tokenizer
-from tokviz.result import Rows, rows_of
+from tokviz.result import ResultRows, rows_of
 from tokviz.view.labels import number
 
 _ROLES = {"BOS": "bos_token", "EOS": "eos_token", "PAD": "pad_token", "UNK": "unk_token"}
@@ -85,7 +87,8 @@ def _facts(tokenizer: Tokenizer) -> None:
     st.subheader("Special tokens")
     specials = [{"id": id_, "text": text} for text, id_ in facts["special_tokens"].items()]
     widgets.table(specials, "The special tokens", height=min(36 * len(specials) + 38, 260))
-    widgets.note(f"Source: {facts['source']}")
+    if not (limits.serves_strangers and Path(facts["source"]).is_absolute()):
+        widgets.note(f"Source: {facts['source']}")
     widgets.note(f"Files used: {', '.join(facts['files'])}")
     widgets.note(f"SHA-256: {facts['sha256']}")
 
@@ -116,7 +119,7 @@ def _overlap(tokenizer: Tokenizer) -> None:
     ids = tokviz.search(owner, **search, **entry_browser.order(), among=among)
     partners = found.partners(ids) if group == "Shared" else None
 
-    def rows() -> Rows:
+    def rows() -> ResultRows:
         frame = owner.vocabulary.to_frame(ids)
         return rows_of(frame if partners is None else frame.assign(id_in_second=partners))
 

@@ -1,6 +1,6 @@
 """Tell one API's body from another's, and read it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,7 +10,7 @@ from tokviz.readers.requests.cells import plain
 from tokviz.readers.requests.conversation import Json, Request
 from tokviz.readers.requests.credentials import only_prompt
 from tokviz.readers.requests.gemini import read_gemini
-from tokviz.readers.requests.memory import Memory
+from tokviz.readers.requests.memory import RequestMemory
 from tokviz.readers.requests.openai import read_chat, read_responses
 from tokviz.readers.requests.pasted import is_request, value_of
 from tokviz.readers.requests.reading import EXAMPLE, as_object
@@ -84,7 +84,7 @@ def as_body(source: Any) -> Json:
     return shape.body(body) if (shape := shape_of_row(body)) else body
 
 
-def read_body(body: Json, memory: Memory | None = None) -> Request:
+def read_body(body: Json, memory: RequestMemory | None = None) -> Request:
     """With a `memory`, what earlier requests had too isn't read again."""
     if isinstance(pair := body.get(PLAIN_PAIR), list) and list(map(type, pair)) == [str, str]:
         request = read_body({name: body[name] for name in body if name != PLAIN_PAIR}, memory)
@@ -110,8 +110,7 @@ def to_show(body: Json) -> Json:
     return only_prompt(body, read_body(body))
 
 
-def read_record(item: Any) -> Record | TokvizError:
-    """One item of a log, with an API's own body."""
+def _read_record(item: Any) -> Record | TokvizError:
     try:
         record = as_record(item if isinstance(item, dict) else as_body(item))
         return record._replace(body=record.body and as_body(record.body))
@@ -119,3 +118,10 @@ def read_record(item: Any) -> Record | TokvizError:
         return error.with_traceback(None)
     except RecursionError:
         return TokvizError("The record is nested too deeply.")
+
+
+def records_in(value: Any) -> Iterator[tuple[str, Record | TokvizError]]:
+    """Each record of a log's row, with an API's own body. Several are named, as "record 2"."""
+    records = list(map(_read_record, items_in(value)))
+    for number, record in enumerate(records, 1):
+        yield f"record {number:,}" if len(records) > 1 else "", record

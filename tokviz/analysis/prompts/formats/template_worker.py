@@ -12,8 +12,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-MEMORY_BYTES = 2_000_000_000
-
 
 def send(stream: BinaryIO, value: Any) -> None:
     data = marshal.dumps(value)
@@ -93,7 +91,7 @@ def _in_time(answers: Iterator[Any], seconds: float) -> list[Any]:
     return found
 
 
-def main() -> None:
+def main(memory_bytes: int) -> None:
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
     environment = _environment()
@@ -101,7 +99,7 @@ def main() -> None:
     with suppress(ImportError, ValueError):
         import resource
 
-        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+        resource.setrlimit(resource.RLIMIT_DATA, (memory_bytes, memory_bytes))
     send(replies, "ready")
     with suppress(EOFError):
         while True:
@@ -111,4 +109,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]))
