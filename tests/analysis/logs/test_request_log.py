@@ -96,9 +96,43 @@ def test_what_a_tools_indented_results_waste(model):
         return tokviz.request_log([body] * 3)
 
     indented, tight = log_with(indent=2), log_with(separators=(",", ":"))
-    ((tool, kind, results, saved),) = indented.findings
+    ((tool, kind, results, saved, _),) = indented.findings
     assert (tool, results, saved) == ("get_weather", 1, indented.tokens - tight.tokens)
     assert kind in tokviz.to_html(indented) and tight.findings == []
+
+
+@pytest.mark.parametrize("model", ["gpt-4o", "llama-3", "qwen-3"])
+def test_a_result_counts_once_wherever_a_sliding_window_puts_it(model):
+    body = agent(4, model=model)
+    opening, turns = body["messages"][:2], body["messages"][2:]
+    turns[5]["content"] = "Wet\u200b and windy"
+    log = tokviz.request_log(
+        [body | {"messages": opening + turns[max(end - 4, 0) : end]} for end in (2, 4, 6, 8)]
+    )
+    (finding,) = log.findings
+    saved = tokviz.lint(turns[5]["content"], model).saved
+    assert finding == ("get_weather", "invisible characters", 1, 2 * saved, "item 3")
+
+
+def with_results(model, *contents):
+    body = agent(len(contents), model=model)
+    for message, content in zip(body["messages"][3::2], contents, strict=True):
+        message["content"] = content
+    return body
+
+
+def test_hidden_text_comes_first_and_each_part_of_a_result_is_looked_at():
+    part = {"type": "text", "text": json.dumps({"days": [{"wet": True}] * 9}, indent=2)}
+    log = tokviz.request_log([with_results("gpt-4o", [part, part], "a\u202eb")])
+    hidden, indented = log.findings
+    assert hidden.kind == "direction controls" and "first in item 1" in tokviz.to_html(log)
+    assert indented.tokens_saved == 2 * tokviz.lint(part["text"], "gpt-4o").saved
+
+
+def test_layout_that_a_model_never_gets_is_no_waste():
+    bodies = [with_results("gemini-2.5-flash", json.dumps({"a": "b"}, indent=n)) for n in (2, None)]
+    indented, tight = (tokviz.request_log([body]) for body in bodies)
+    assert indented.tokens == tight.tokens and indented.findings == []
 
 
 def test_a_tool_that_only_a_response_calls_is_used():

@@ -8,7 +8,7 @@ import numpy as np
 from tokviz.analysis.corpus.chat_lengths import ChatBlock
 from tokviz.analysis.corpus.row_notes import RowNotes
 from tokviz.analysis.lint.requests import notes_on_rows
-from tokviz.analysis.logs.stretches import StretchCounter
+from tokviz.analysis.logs.stretches import StretchCounter, unpacked
 from tokviz.analysis.prompts.examples import Example, training_examples
 from tokviz.analysis.prompts.formats.base import Format, attempt
 from tokviz.analysis.prompts.models import target_for
@@ -44,7 +44,7 @@ def _as_sent(requests: Sequence[Request], tokenizer: Tokenizer) -> list[Example 
             if isinstance(counted, TokvizError):
                 found[index] = counted
                 continue
-            ids = np.frombuffer(b"".join(stretch.ids for stretch in counted.stretches), np.int32)
+            ids = unpacked(stretch.ids for stretch in counted.stretches)
             known = ids if isinstance(method, Format) else None
             found[index] = Example(requests[index], known, np.zeros(len(ids), bool), counted.notes)
     return [found[index] for index in range(len(requests))]

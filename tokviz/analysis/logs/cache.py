@@ -8,9 +8,7 @@ from itertools import compress, count
 from operator import is_not
 from typing import NamedTuple
 
-import numpy as np
-
-from tokviz.analysis.logs.stretches import ID_BYTES, Stretch, prompt_of
+from tokviz.analysis.logs.stretches import Stretch, prompt_of, token_count, unpacked
 from tokviz.analysis.prompts.common_start import shared_length
 from tokviz.analysis.prompts.divergence import divergence
 from tokviz.core.tokenizer import Tokenizer
@@ -52,10 +50,6 @@ class _Alike:
     tokens: float = 0
 
 
-def _as_ids(data: bytes) -> np.ndarray:
-    return np.frombuffer(data, np.int32)
-
-
 def _shared(one: Sent, other: Sent) -> tuple[int, int]:
     """How many whole stretches they share, and how many tokens after those."""
     whole = next(
@@ -63,15 +57,11 @@ def _shared(one: Sent, other: Sent) -> tuple[int, int]:
     )
     reach = 2
     while True:
-        rests = [_as_ids(b"".join(each.ids[whole : whole + reach])) for each in (one, other)]
+        rests = [unpacked(each.ids[whole : whole + reach]) for each in (one, other)]
         tokens = shared_length(*rests)
         if tokens < min(map(len, rests)) or whole + reach >= max(len(one.ids), len(other.ids)):
             return whole, tokens
         reach *= 4
-
-
-def _size(ids: Iterable[bytes]) -> int:
-    return sum(map(len, ids)) // ID_BYTES
 
 
 class Cache:
@@ -91,7 +81,7 @@ class Cache:
         most = -1
         for other in self._sorted[max(at - 1, 0) : at + 1]:
             found = _shared(sent, other)
-            if (tokens := _size(sent.ids[: found[0]]) + found[1]) > most:
+            if (tokens := token_count(sent.ids[: found[0]]) + found[1]) > most:
                 best, (whole, more), most = other, found, tokens
         # The last stretch opens the reply. A request that only goes on from another misses nothing.
         if best is not sent and whole < min(len(best.ids), len(sent.ids)) - 1:
@@ -110,12 +100,12 @@ class Cache:
                 voted[id(other)] = other
         earlier = voted[max(votes, key=votes.__getitem__)] if votes else nearest
         its_whole, its_more = (whole, more) if earlier is nearest else _shared(sent, earlier)
-        position = _size(sent.ids[:its_whole]) + its_more
-        if position >= min(_size(sent.ids), _size(earlier.ids)):
+        position = token_count(sent.ids[:its_whole]) + its_more
+        if position >= min(token_count(sent.ids), token_count(earlier.ids)):
             return
-        lost = _size(filter(set(earlier.ids[its_whole:]).__contains__, rest))
+        lost = token_count(filter(set(earlier.ids[its_whole:]).__contains__, rest))
         if its_whole == whole:
-            ends = (_as_ids(each.ids[whole])[more:][::-1] for each in (sent, earlier))
+            ends = (unpacked([each.ids[whole]])[more:][::-1] for each in (sent, earlier))
             lost += shared_length(*ends)
         if lost < _FEWEST_LOST:
             return

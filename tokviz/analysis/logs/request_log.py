@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from tokviz.analysis.logs.cache import Miss
-from tokviz.analysis.logs.results import ResultFinding
 from tokviz.analysis.prompts import prices
 from tokviz.errors import TokvizError
 from tokviz.readers.corpus import Corpus
@@ -18,6 +17,17 @@ from tokviz.readers.requests.conversation import Json
 from tokviz.readers.requests.records import Record
 from tokviz.readers.requests.usage import Usage
 from tokviz.result import Result, Rows
+
+
+class ResultFinding(NamedTuple):
+    tool: str
+    kind: str
+    # How many different results have it, however often and wherever each was sent.
+    results: int
+    # Over all the times that they were sent.
+    tokens_saved: int
+    # The first request that has it.
+    first: str
 
 
 class LogPart(NamedTuple):

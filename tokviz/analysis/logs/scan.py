@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from tokviz.analysis.corpus.row_notes import RowNotes
 from tokviz.analysis.logs.cache import Cache, Sent, misses_by_cause
 from tokviz.analysis.logs.request_log import ModelTotals, RequestLog
-from tokviz.analysis.logs.results import findings_by_tool, look_at
-from tokviz.analysis.logs.stretches import ID_BYTES, Counted, StretchCounter
+from tokviz.analysis.logs.results import ToolResults
+from tokviz.analysis.logs.stretches import Counted, StretchCounter, token_count
 from tokviz.analysis.logs.sums import Tallied, add_up, log_parts, sizes_by_name, with_batch_usage
 from tokviz.analysis.logs.texts_alone import TEXTS_ALONE
 from tokviz.analysis.prompts.estimates.base import Estimate
@@ -57,6 +57,7 @@ class _Scan:
     notes: Notes
     memory: Memory = field(default_factory=Memory)
     row_notes: RowNotes = field(default_factory=RowNotes)
+    results: ToolResults = field(default_factory=ToolResults)
     counters: dict[tuple[int, int], StretchCounter] = field(default_factory=dict)
     models: dict[tuple[str, str], _Model | TokvizError] = field(default_factory=dict)
     by_name: dict[str, _Model] = field(default_factory=dict)
@@ -141,7 +142,7 @@ class _Scan:
                     if isinstance(m, _Model) and m.counter is counter
                 ]
                 found |= zip(own, counter.count([batch[i].request for i in own]), strict=True)
-                look_at(counter.new, counter.tokenizer)
+                self.results.look_at(counter.new, counter.tokenizer)
                 counter.new.clear()
             for index, (read, model) in enumerate(zip(batch, models, strict=True)):
                 counted = model if isinstance(model, TokvizError) else found[index]
@@ -154,12 +155,14 @@ class _Scan:
         request, totals, stretches = read.request, model.totals, counted.stretches
         names = tuple([tool.name for tool in request.tools])
         ids = tuple([stretch.ids for stretch in stretches])
-        tokens = sum(map(len, ids)) // ID_BYTES
+        tokens = token_count(ids)
         is_billed = totals.counted_as == "bill"
         weight = read.usage.tokens / tokens if is_billed and read.usage and tokens else 1
         sent = Sent(ids, stretches, self.tool_lists.setdefault(names, names), read.place)
         reusable = model.cache.add(sent, weight)
-        self.tallied.append(Tallied(totals, tokens, reusable, stretches, read.usage, read.batch_id))
+        self.tallied.append(
+            Tallied(totals, tokens, reusable, stretches, read.usage, read.batch_id, read.place)
+        )
         self.with_unseen_cost += request.has_unseen_cost and not is_billed
         if request.notes or counted.notes:
             self.row_notes.add(read.place, request.notes, [] if is_billed else counted.notes)
@@ -184,7 +187,7 @@ class _Scan:
         return RequestLog(
             parts,
             unused,
-            findings_by_tool(stretches),
+            self.results.findings(self.tallied),
             misses_by_cause(model.cache for model in self.by_name.values()),
             totals,
             self.notes.totals[BAD_ROWS],

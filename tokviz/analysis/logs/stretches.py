@@ -15,6 +15,7 @@ from tokviz.analysis.prompts.divergence import Prompt
 from tokviz.analysis.prompts.estimates.base import UNKNOWN_ID, Charge, Estimate
 from tokviz.analysis.prompts.formats.base import Format, attempt
 from tokviz.analysis.prompts.parts import TEMPLATE, Part, PartKey, describe, places_in, tool_of
+from tokviz.columns import Ints
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, reported_as
 from tokviz.readers.requests.conversation import Message, Request
@@ -23,7 +24,6 @@ from tokviz.readers.requests.memory import fingerprint
 # Prompts are written and encoded together, up to this many or this much text.
 _PROMPTS_A_CALL, _CHARACTERS_A_CALL = 200, 3_000_000
 _ID = np.dtype(np.int32)
-ID_BYTES = _ID.itemsize
 _UNKNOWN = np.array(UNKNOWN_ID, _ID).tobytes()
 
 
@@ -50,8 +50,6 @@ class Stretch:
     weight: float = 0
     # A result's text, until it has been looked at.
     result: str = ""
-    # Then the kinds of its findings, with the tokens that each one's fix saves.
-    savings: Sequence[tuple[str, int]] = ()
 
 
 class Counted(NamedTuple):
@@ -60,13 +58,22 @@ class Counted(NamedTuple):
     notes: list[str]
 
 
+def unpacked(packed: Iterable[bytes]) -> Ints:
+    """Stretches' `ids`, end to end."""
+    return np.frombuffer(b"".join(packed), _ID)
+
+
+def token_count(packed: Iterable[bytes]) -> int:
+    return sum(map(len, packed)) // _ID.itemsize
+
+
 def prompt_of(tokenizer: Tokenizer, stretches: Sequence[Stretch], tools: Sequence[str]) -> Prompt:
     runs = [run for stretch in stretches for run in stretch.runs]
     names = list(dict.fromkeys([*(name for name, _ in runs if name != _TEMPLATE), _TEMPLATE]))
     index_of = {name: index for index, name in enumerate(names)}
     owners = np.repeat([index_of[name] for name, _ in runs], [size for _, size in runs])
     parts = [Part(label, kind, 0, None, None, "", tool) for label, kind, tool in names]
-    ids = np.frombuffer(b"".join(stretch.ids for stretch in stretches), _ID)
+    ids = unpacked(stretch.ids for stretch in stretches)
     return Prompt(tokenizer, ids, owners, parts, tools)
 
 
@@ -127,16 +134,18 @@ class StretchCounter:
         ids, owners = found.sequence.astype(_ID), found.owners
         bounds = [0, *(np.flatnonzero(np.diff(owners)) + 1).tolist(), len(ids)]
         stretches, runs, start = [], [], 0
+        # A format can put its own tokens inside a result, whose text goes with the first stretch.
+        results = {PartKey("texts", at): request.messages[at].texts for at in tool_names}
         for first, stop in pairwise(bounds):
             place = places[owners[first]]
-            runs.append((name := _name(request, place, tool_names), stop - first))
+            runs.append((_name(request, place, tool_names), stop - first))
             if place != TEMPLATE or stop == len(ids):
                 data = ids[start:stop].tobytes()
-                key = self._ids.setdefault(data, data), tuple(runs)
+                data, result = self._ids.setdefault(data, data), "\n".join(results.pop(place, ()))
+                # Texts can differ in what the tokenizer drops.
+                key = data, tuple(runs), hash(result)
                 if (stretch := self.known.get(key)) is None:
-                    stretch = self._add(key, Stretch(*key))
-                    if name.kind == "result" and place.message is not None:
-                        stretch.result = "".join(request.messages[place.message].texts)
+                    stretch = self._add(key, Stretch(*key[:2], result=result))
                 stretches.append(stretch)
                 runs, start = [], stop
         return Counted(stretches, found.notes)
@@ -185,7 +194,9 @@ class StretchCounter:
         if message.reasoning or message.extras or message.name:
             notes += remarks.on_estimate(alone, charges)
         stretch = self._planned(key, alone, charges, notes, {} if tool is None else {0: tool})
-        stretch.result = "" if tool is None else "".join(message.texts)
+        if tool is not None:  # Only what is charged: Gemini gets JSON's values, not its layout.
+            texts = (cost for place, cost in charges if place.field == "texts")
+            stretch.result = "\n".join(text for text in texts if isinstance(text, str))
         return stretch
 
     def _planned(
@@ -212,7 +223,7 @@ class StretchCounter:
         }
         new = {key: text for key, text in texts.items() if key not in encoded}
         rows = self.tokenizer.encode_rows(list(new.values()))
-        data, bounds = rows.ids.astype(_ID).tobytes(), (rows.offsets * ID_BYTES).tolist()
+        data, bounds = rows.ids.astype(_ID).tobytes(), (rows.offsets * _ID.itemsize).tolist()
         fresh = {key: data[a:b] for key, (a, b) in zip(new, pairwise(bounds), strict=True)}
         for stretch, costs in self._waiting:
             pieces = []
@@ -225,7 +236,7 @@ class StretchCounter:
             joined = b"".join(pieces)
             stretch.ids = self._ids.setdefault(joined, joined)
             stretch.runs = tuple(
-                (name, len(piece) // ID_BYTES)
+                (name, token_count([piece]))
                 for (name, _), piece in zip(costs, pieces, strict=True)
                 if piece
             )

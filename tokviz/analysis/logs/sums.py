@@ -28,6 +28,7 @@ class Tallied(NamedTuple):
     stretches: list[Stretch]
     usage: Usage | None
     batch_id: str
+    place: str
 
 
 def with_batch_usage(requests: Iterable[Tallied], outputs: dict[str, list[Usage]]) -> list[Tallied]:
@@ -44,7 +45,7 @@ def with_batch_usage(requests: Iterable[Tallied], outputs: dict[str, list[Usage]
 def add_up(requests: Sequence[Tallied]) -> int:
     """Add each to its model's totals and its stretches' weights. Returns how many have no total."""
     lacking = sum(each.totals.counted_as == "bill" and not each.usage for each in requests)
-    for totals, tokens, reusable, stretches, usage, _ in requests:
+    for totals, tokens, reusable, stretches, usage, _, _ in requests:
         totals.requests += 1
         weight: float = 1
         if totals.counted_as == "bill":

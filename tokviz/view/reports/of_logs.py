@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tokviz.analysis.lint.faults import FaultKind
 from tokviz.analysis.logs.request_log import RequestLog
 from tokviz.view.reports.blocks import Heading, Headline, Report, Sentence, Table, amount, percent
 from tokviz.wording import counted, listed, noun
@@ -36,15 +37,16 @@ def _total(log: RequestLog) -> Iterator[str]:
         yield f"Not counted: {listed(log.lacking, 3)}."
 
 
-def _on_results(log: RequestLog) -> Iterator[str]:
-    for tool, kind, results, saved in log.findings[:_FINDINGS_SHOWN]:
-        found = f"Found in {counted(results, 'result')} of {tool or 'unnamed tools'}: {kind}."
+def _on_results(log: RequestLog) -> Iterator[Sentence]:
+    for tool, kind, results, saved, first in log.findings[:_FINDINGS_SHOWN]:
+        whose = f"{counted(results, 'result')} of {tool or 'unnamed tools'}"
+        found = f"Found in {whose}, first in {first}: {kind}."
         if saved > 0 and log.tokens:
             share = percent(min(saved / log.tokens, 1))
             found += f" Fixing that saves {counted(saved, 'token')}, {share} of the input."
-        yield found
+        yield Sentence(found, "warning" if FaultKind(kind).group == "hidden" else "plain")
     if more := len(log.findings[_FINDINGS_SHOWN:]):
-        yield f"JSON has {counted(more, 'more finding')}."
+        yield Sentence(f"The JSON export has {counted(more, 'more finding')}.")
 
 
 def where_tokens_went(log: RequestLog) -> Report:
@@ -75,7 +77,7 @@ def where_tokens_went(log: RequestLog) -> Report:
         report.append(
             Sentence(f"Never called: {names}. {whose} took {percent(share)} of the input.")
         )
-    return [*report, *map(Sentence, _on_results(log))]
+    return [*report, *_on_results(log)]
 
 
 def _places(first: str, second: str) -> str:
