@@ -111,7 +111,7 @@ def test_a_result_counts_once_wherever_a_sliding_window_puts_it(model):
     )
     (finding,) = log.findings
     saved = tokviz.lint(turns[5]["content"], model).saved
-    assert finding == ("get_weather", "invisible characters", 1, 2 * saved, "item 3")
+    assert finding == ("get_weather", "invisible characters", 1, 2 * saved, "list, item 3")
 
 
 def with_results(model, *contents):
@@ -125,7 +125,7 @@ def test_hidden_text_comes_first_and_each_part_of_a_result_is_looked_at():
     part = {"type": "text", "text": json.dumps({"days": [{"wet": True}] * 9}, indent=2)}
     log = tokviz.request_log([with_results("gpt-4o", [part, part], "a\u202eb")])
     hidden, indented = log.findings
-    assert hidden.kind == "direction controls" and "first in item 1" in tokviz.to_html(log)
+    assert hidden.kind == "direction controls" and "first is in list, item 1" in tokviz.to_html(log)
     assert indented.tokens_saved == 2 * tokviz.lint(part["text"], "gpt-4o").saved
 
 

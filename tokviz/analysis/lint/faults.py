@@ -25,6 +25,7 @@ class FaultKind(StrEnum):
     GLITCH = "glitch token"
     ENDING = "split ending"
     JOIN = "uneven join"
+    COLOURS = "colour codes"
     JSON = "indented JSON"
     TRAILING = "trailing whitespace"
     SPACES = "odd spaces"

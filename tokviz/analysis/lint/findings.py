@@ -26,6 +26,7 @@ _FIXES = {
     FaultKind.SPECIAL: "If it is meant as that token, parse special tokens. If not, reword it.",
     FaultKind.GLITCH: "Reword it, or put a space or a hyphen inside it.",
     FaultKind.JOIN: "Encode them joined, and cut the IDs afterwards.",
+    FaultKind.COLOURS: "Remove them.",
     FaultKind.JSON: "Minify it.",
     FaultKind.TRAILING: "Remove it.",
     FaultKind.SPACES: "Use plain ones.",
@@ -110,7 +111,7 @@ def _some(items: list[str]) -> str:
 
 
 def _on_characters(text: str, edits: Edits, noun: str) -> str:
-    # A colour code is named by its escape character.
+    # A terminal's code is named by its escape character.
     runs = (run.partition("[")[0] for run in _samples(text, edits))
     names = _some([*map(name_of, dict.fromkeys("".join(runs)))])
     return f"{counted(int((edits.ends - edits.starts).sum()), noun)}: {names}."
@@ -168,6 +169,8 @@ def _problem(text: str, fault: Fault, tokenizer: Tokenizer) -> str:
             return f"More known glitch tokens stand in {places}."
         case FaultKind.JOIN:
             return "The prompt and its completion tokenize differently apart and joined."
+        case FaultKind.COLOURS:
+            return f"A terminal's colour codes stand in {places}."
         case FaultKind.TRAILING:
             return f"Whitespace trails in {places}."
     return f"Accents are apart from their letters in {places}."

@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -85,8 +86,8 @@ def as_csv(document: str) -> str | None:
         (rows,) = rows.values()
     if not isinstance(rows, list) or len(rows) < 2 or set(map(type, rows)) != {dict}:
         return None
-    kinds = {type(value) for row in rows for value in row.values()}
-    columns = list(dict.fromkeys(key for row in rows for key in row))
+    kinds = set(map(type, chain.from_iterable(map(dict.values, rows))))
+    columns = list(dict.fromkeys(chain.from_iterable(rows)))
     # Objects with few keys in common would make a table of empty cells.
     if not kinds or kinds & {dict, list} or 2 * sum(map(len, rows)) <= len(rows) * len(columns):
         return None

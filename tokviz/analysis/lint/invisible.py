@@ -37,6 +37,8 @@ _HEALTHY = regex.compile(
             r"\p{Han}\p{Variation_Selector}.",
             r"[\p{Sm}\p{Myanmar}\p{Phags_Pa}\u2018-\u201d\u3001\u3002\uff01-\uff1f][\ufe00-\ufe02].",
             r"\p{Mongolian}[\u180b-\u180f\u200c\u200d]{1,2}.",
+            # German breaks a ligature where the parts of a word meet, as in Auf|lage.
+            r"f\u200c[bfhijklt]|[s\u017f]\u200ct|t\u200cz",
             r".\u034f\p{M}",
             r"\p{Hangul}[\u115f\u1160].|.[\u115f\u1160]\p{Hangul}",
         ]
@@ -45,7 +47,13 @@ _HEALTHY = regex.compile(
 )
 # A black flag, and then in tags a country, a part of it, and the end.
 _FLAG = re.compile("\U0001f3f4([\U000e0030-\U000e007a]{3,5})\U000e007f")
-_COLOUR_CODE = re.compile(r"\x1b\[[0-?]{0,40}[@-~]")
+_ESCAPE = "\x1b"
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-?]{0,40}[@-~]")
+# Any style but 8, which conceals, with what grep and tput write beside one. Other codes move the
+# cursor or erase, and so can hide text.
+_COLOUR_CODES = re.compile(
+    r"(?:\x1b(?:\[(?:(?:[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|(?!0*8[;m])[\d:]+);?|;)*+m|\[0?K|\(B))+"
+)
 _BYTE_ORDER_MARK = "\ufeff"
 # Typesetting needs few controls in a row. More can spell a message in binary.
 _MOST_IN_A_ROW = 6
@@ -87,9 +95,9 @@ def _strays(excerpt: str) -> Iterator[Spot]:
 
 
 def _with_whole_codes(sheet: Sheet, edits: Edits) -> Edits:
-    """Without its escape character, the rest of a terminal's colour code would show."""
-    for index in np.flatnonzero(sheet.points[edits.ends - 1] == 0x1B).tolist():
-        if code := _COLOUR_CODE.match(sheet.text, edits.ends[index] - 1):
+    """Without its escape character, the rest of a terminal's code would show."""
+    for index in np.flatnonzero(sheet.is_among(_ESCAPE, edits.ends - 1)).tolist():
+        if code := _TERMINAL_CODE.match(sheet.text, edits.ends[index] - 1):
             edits.ends[index] = code.end()
     return edits
 
@@ -123,6 +131,11 @@ def invisible_faults(sheet: Sheet) -> Iterator[Fault]:
     places = places[sheet.is_among(_DIRECTIONS, places)]
     if len(places) and len(stray := places[_stray_directions(sheet, places)]):
         yield Fault(FaultKind.DIRECTION, Edits.of(stray, stray + 1))
+    if _ESCAPE in sheet.text and (spans := [c.span() for c in _COLOUR_CODES.finditer(sheet.text)]):
+        codes = Edits.of(*np.array(spans).T)
+        yield Fault(FaultKind.COLOURS, codes)
+        before = codes.starts.searchsorted(ends) - 1
+        ends = ends - ((before >= 0) & (ends < codes.ends[before]))
     # A byte order mark may open a text.
     starts = starts + (sheet.is_among(_BYTE_ORDER_MARK, starts) & np.isin(starts, sheet.starts))
     for fault in sheet.faults(_strays, starts[starts < ends] - 1, ends[starts < ends] + 1):

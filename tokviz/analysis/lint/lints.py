@@ -69,7 +69,8 @@ class Lint(Result):
             text = edits.made(text)
             if all(fix.kind in _FINAL for fix in fixes):
                 break
-            (found,) = measured([text], [_capped(faults_in([text])[0])], self.meter)
+            (faults,) = faults_in([text], self.meter, trouble=False)
+            (found,) = measured([text], [_capped(faults)], self.meter)
             fixes = [fault for fault, _ in found]
         completion = cut + self.completion if self.completion else ""
         if not self.is_prompt or not (ending := split_ending(self.tokenizer, text, completion)):

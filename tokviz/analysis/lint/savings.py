@@ -45,6 +45,11 @@ class Meter:
             self.counts.update(zip(new, counts, strict=True))
         return [self.counts[text] for text in texts]
 
+    def is_word(self, letters: str) -> bool:
+        """Whether they are one token after a space. The vocabulary stands in for a dictionary."""
+        bare, *counts = self.count(["a", f"a {letters}", f"a {letters.lower()}"])
+        return bare + 1 in counts
+
     def _windows(self, text: str, edits: Edits) -> Iterator[tuple[str, str]]:
         """Each stretch that changes, before and after."""
         starts, ends = edits.starts, edits.ends

@@ -31,13 +31,16 @@ def _by_text(sheet: Sheet, faults: Iterable[Fault]) -> list[list[Fault]]:
     return found
 
 
-def faults_in(texts: Sequence[str], meter: Meter | None = None) -> list[list[Fault]]:
-    """Each text's faults, the gravest first. With no `meter`, only those of any tokenizer."""
+def faults_in(texts: Sequence[str], meter: Meter, *, trouble: bool = True) -> list[list[Fault]]:
+    """Each text's faults, the gravest first. Looking for `trouble` encodes the texts."""
     for index, text in enumerate(texts):
         size_of(text, name="The text" if len(texts) == 1 else f"The text at position {index:,}")
     sheet = Sheet(texts)
-    rules = (invisible_faults, look_alike_faults, json_faults, waste_faults)
-    faults = chain(*(rule(sheet) for rule in rules), trouble_faults(sheet, meter) if meter else ())
+    faults = chain(
+        *(rule(sheet) for rule in (invisible_faults, json_faults, waste_faults)),
+        look_alike_faults(sheet, meter.is_word),
+        trouble_faults(sheet, meter) if trouble else (),
+    )
     return _by_text(sheet, faults)
 
 

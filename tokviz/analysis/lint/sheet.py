@@ -9,12 +9,12 @@ import numpy as np
 import regex
 
 from tokviz.analysis.lint.faults import Edits, Fault, FaultKind
-from tokviz.columns import Flags, Ints, code_points, offsets_of, ranges
+from tokviz.columns import ByteColumn, Flags, Ints, code_points, offsets_of, ranges
 
 LINE_FEED = 0x0A
 INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\ufff9-\ufffb\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]"
+BLANK_CELL = "\u2800"  # Of Braille.
 _CODE_POINTS = 0x110000
-_BITS = 21
 # Characters at a time. What fits in the processor's cache is several times as quick.
 _STEP = 100_000
 
@@ -33,21 +33,21 @@ class Trait(IntEnum):
     GREEK = 7
     ARMENIAN = 8
     CHEROKEE = 9
-    # Full-width and mathematical copies of Latin letters.
+    # Full-width, mathematical and phonetic copies of Latin letters.
     STYLED = 10
 
 
 _PATTERNS = {
     Trait.RIGHT_TO_LEFT: r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]",
     Trait.COMPOSING: r"\p{NFC_Quick_Check=Maybe}",
-    Trait.ODD_SPACE: r"(?! )[\p{Z}\x85]",
+    Trait.ODD_SPACE: rf"(?! )[\p{{Z}}\x85{BLANK_CELL}]",
     Trait.INVISIBLE: INVISIBLE,
     Trait.LATIN: r"(?=\p{L})\p{Latin}",
     Trait.CYRILLIC: r"(?=\p{L})\p{Cyrillic}",
     Trait.GREEK: r"(?=\p{L})\p{Greek}",
     Trait.ARMENIAN: r"(?=\p{L})\p{Armenian}",
     Trait.CHEROKEE: r"(?=\p{L})\p{Cherokee}",
-    Trait.STYLED: r"(?=\p{L})(?:\p{Decomposition_Type=Wide}|(?=\p{Common})\p{dt=Font})",
+    Trait.STYLED: r"(?=\p{L})(?:\p{dt=Wide}|(?=\p{Common})\p{dt=Font}|[\u0251\u0261])",
 }
 _COMPILED = {trait: regex.compile(pattern) for trait, pattern in _PATTERNS.items()}
 
@@ -126,22 +126,15 @@ class Sheet:
 
     def _distinct(self, starts: Ints, ends: Ints) -> tuple[list[str], Ints]:
         """The distinct excerpts, and each one's index among them."""
-        # Most are a character with its neighbours, which fit in one number.
-        lengths, codes = ends - starts, np.zeros(len(starts), np.int64)
-        short, long = np.flatnonzero(lengths <= 3), np.flatnonzero(lengths > 3)
-        keys = np.zeros(len(short), np.int64)
-        for step in range(3):
-            points = self.points.take(starts[short] + step, mode="clip").astype(np.int64)
-            keys = keys << _BITS | np.where(step < lengths[short], points + 1, 0)
-        values, codes[short] = np.unique(keys, return_inverse=True)
-        examples = np.zeros(len(values), np.int64)
-        examples[codes[short]] = short
-        known = {excerpt: code for code, excerpt in enumerate(self._cut(starts, ends, examples))}
-        codes[long] = [known.setdefault(own, len(known)) for own in self._cut(starts, ends, long)]
-        return list(known), codes
-
-    def _cut(self, starts: Ints, ends: Ints, which: Ints) -> Iterator[str]:
-        return map(self.text.__getitem__, map(slice, starts[which].tolist(), ends[which].tolist()))
+        known: dict[bytes, int] = {}
+        codes, sizes = [], ends - starts
+        for first in range(0, len(starts), _STEP):
+            own, lengths = starts[first : first + _STEP], sizes[first : first + _STEP]
+            points = self.points[ranges(own, lengths)].astype(np.uint32, copy=False)
+            values, order = ByteColumn(points.tobytes(), 4 * offsets_of(lengths)).distinct()
+            numbers = [known.setdefault(value, len(known)) for value in values.to_list()]
+            codes.append(np.array(numbers)[order])
+        return [value.decode("utf-32-le") for value in known], np.concatenate(codes)
 
     def faults(self, rule: Rule, starts: Ints, ends: Ints) -> Iterator[Fault]:
         """What `rule` finds in these excerpts, which are in order. It sees each only once."""

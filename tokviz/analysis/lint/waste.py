@@ -8,7 +8,7 @@ import numpy as np
 import regex
 
 from tokviz.analysis.lint.faults import Edits, Fault, FaultKind
-from tokviz.analysis.lint.sheet import Sheet, Spot, Trait, runs_of
+from tokviz.analysis.lint.sheet import BLANK_CELL, Sheet, Spot, Trait, runs_of
 from tokviz.columns import Flags, Ints
 
 _CJK = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\u3001-\u303f\uff01-\uff60]"
@@ -28,6 +28,7 @@ _HUNK = re.compile(r"\n@@ -\d")
 # A heading, a fence, a link or bold text.
 _MARKDOWN = re.compile(r"^(?:#{1,6} \S|```)|\]\(|\*\*\w[^*\n]*\*\*", re.MULTILINE)
 _BREAK = 2
+_BRAILLE = re.compile("[\u2801-\u28ff]")
 
 
 def _composed(excerpt: str) -> Iterator[Spot]:
@@ -96,7 +97,9 @@ def waste_faults(sheet: Sheet) -> Iterator[Fault]:
     trailing = Edits.merged([_blank_last_lines(sheet), _blank_line_ends(sheet)])
     if len(trailing.starts):
         yield Fault(FaultKind.TRAILING, trailing)
-    starts, ends = runs_of(sheet.places_of(Trait.ODD_SPACE))
+    spaces = sheet.places_of(Trait.ODD_SPACE)
+    is_cell = sheet.is_among(BLANK_CELL, spaces)
+    starts, ends = runs_of(spaces[~_in_texts_with(_BRAILLE, sheet, sheet.owners(spaces), is_cell)])
     for fault in sheet.faults(_plain_spaces, starts - 1, ends + 1):
         yield fault._replace(edits=_with_strings_whole(sheet, fault.edits))
     starts, ends = runs_of(sheet.places_of(Trait.COMPOSING))

@@ -40,7 +40,7 @@ def _total(log: RequestLog) -> Iterator[str]:
 def _on_results(log: RequestLog) -> Iterator[Sentence]:
     for tool, kind, results, saved, first in log.findings[:_FINDINGS_SHOWN]:
         whose = f"{counted(results, 'result')} of {tool or 'unnamed tools'}"
-        found = f"Found in {whose}, first in {first}: {kind}."
+        found = f"Found in {whose}: {kind}. The first is in {first}."
         if saved > 0 and log.tokens:
             share = percent(min(saved / log.tokens, 1))
             found += f" Fixing that saves {counted(saved, 'token')}, {share} of the input."
