@@ -239,6 +239,14 @@ def test_very_many_edits():
     assert found.fixed == text.replace("\u200b", "")
 
 
+def test_lost_text_is_found_wherever_a_step_ends(monkeypatch):
+    text = "\ue000a 🪿 unbelievable \ue000 b\ue000c \ue000"
+    expected = [finding.places for finding in lint(text, "bert").findings]
+    monkeypatch.setattr("tokviz.analysis.lint.trouble.STEP", 2)
+    assert [finding.places for finding in lint(text, "bert").findings] == expected
+    assert list(map(len, expected)) == [1, 4]
+
+
 @pytest.mark.parametrize("text", [None, b"a", "a\ud800"])
 def test_what_is_no_text_is_refused(text):
     with pytest.raises(tokviz.TokvizError, match="The text"):

@@ -89,7 +89,9 @@ class Lint(Result):
     @property
     def saved(self) -> int:
         """The tokens of `text` less those of `fixed`."""
-        return self._fixing[1]
+        fixes = [finding for finding in self.findings if finding.is_fixable]
+        is_measured = len(fixes) == 1 and fixes[0].kind in _FINAL and not self.is_prompt
+        return fixes[0].saved if is_measured else self._fixing[1]
 
     @property
     def fixed_completion(self) -> str | None:

@@ -15,8 +15,10 @@ LINE_FEED = 0x0A
 INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\ufff9-\ufffb\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]"
 BLANK_CELL = "\u2800"  # Of Braille.
 _CODE_POINTS = 0x110000
-# Characters at a time. What fits in the processor's cache is several times as quick.
-_STEP = 100_000
+# Items at a time. What fits in the processor's cache is several times as quick.
+STEP = 100_000
+# So few excerpts are quicker to judge again than Arrow is to import.
+_FEW = 100
 
 
 class Trait(IntEnum):
@@ -91,7 +93,7 @@ class Sheet:
         self.points: Ints = np.empty(size, np.uint8 if is_ascii else np.uint32)
         present = np.zeros(0x80 if is_ascii else _CODE_POINTS, bool)
         present[:0x80] = True
-        steps = [slice(start, start + _STEP) for start in range(0, size, _STEP)]
+        steps = [slice(start, start + STEP) for start in range(0, size, STEP)]
         for step in steps:
             points = self.points[step] = code_points(self.text[step])
             present[points[points >= 0x80]] = True
@@ -125,11 +127,15 @@ class Sheet:
         return self.starts.searchsorted(places, side="right") - 1
 
     def _distinct(self, starts: Ints, ends: Ints) -> tuple[list[str], Ints]:
-        """The distinct excerpts, and each one's index among them."""
+        """The excerpts, without repeats if they are many, and each one's index among them."""
+        if len(starts) <= _FEW:
+            return [self.text[a:b] for a, b in zip(starts, ends, strict=True)], np.arange(
+                len(starts)
+            )
         known: dict[bytes, int] = {}
         codes, sizes = [], ends - starts
-        for first in range(0, len(starts), _STEP):
-            own, lengths = starts[first : first + _STEP], sizes[first : first + _STEP]
+        for first in range(0, len(starts), STEP):
+            own, lengths = starts[first : first + STEP], sizes[first : first + STEP]
             points = self.points[ranges(own, lengths)].astype(np.uint32, copy=False)
             values, order = ByteColumn(points.tobytes(), 4 * offsets_of(lengths)).distinct()
             numbers = [known.setdefault(value, len(known)) for value in values.to_list()]
@@ -137,7 +143,7 @@ class Sheet:
         return [value.decode("utf-32-le") for value in known], np.concatenate(codes)
 
     def faults(self, rule: Rule, starts: Ints, ends: Ints) -> Iterator[Fault]:
-        """What `rule` finds in these excerpts, which are in order. It sees each only once."""
+        """What `rule` finds in these excerpts, which are in order."""
         if not len(starts):
             return
         excerpts, codes = self._distinct(starts, ends)

@@ -10,7 +10,7 @@ import numpy as np
 
 from tokviz.analysis.lint.faults import Edits, Fault, FaultKind
 from tokviz.analysis.lint.savings import Meter, lead_in, window
-from tokviz.analysis.lint.sheet import Sheet, Trait, runs_of, trait_of
+from tokviz.analysis.lint.sheet import STEP, Sheet, Trait, runs_of, trait_of
 from tokviz.columns import Ints, ranges
 from tokviz.core.fast.spans import IS_WHITESPACE
 from tokviz.core.rows import Rows
@@ -43,19 +43,26 @@ def _has_bytes(tokenizer: Tokenizer) -> bool:
     return tokenizer.engine.byte_level or bool((tokenizer.vocabulary.kinds == Kind.BYTE).any())
 
 
+def _uncovered(sheet: Sheet, starts: Ints, ends: Ints) -> Iterator[Ints]:
+    """The places that no token spans, other than whitespace."""
+    reached = 0
+    for first in range(0, len(starts), STEP):
+        covered = np.maximum.accumulate(np.append(reached, ends[first : first + STEP]))
+        places = ranges(covered[:-1], np.maximum(starts[first : first + STEP] - covered[:-1], 0))
+        yield places[~IS_WHITESPACE[sheet.points[places]]]
+        reached = covered[-1]
+    yield np.arange(reached, len(sheet.text))
+
+
 def _losses(sheet: Sheet, meter: Meter, rows: Rows, vanishing: str) -> Iterator[Fault]:
     tokenizer = meter.tokenizer
-    shifts = sheet.starts.repeat(rows.counts) if len(sheet.starts) > 1 else sheet.starts
+    shifts = sheet.starts.repeat(rows.counts) if len(sheet.starts) > 1 else int(sheet.starts[0])
     starts, ends = rows.starts + shifts, rows.ends + shifts
     unknown = np.flatnonzero((tokenizer.vocabulary.kinds == Kind.UNKNOWN)[rows.ids])
     if meter.parse_special:  # A typed [UNK] is then no loss.
         spelled = [sheet.text[starts[i] : ends[i]] in tokenizer.engine.specials for i in unknown]
         unknown = unknown[~np.array(spelled, bool)]
-    covered = np.append(0, np.maximum.accumulate(ends))
-    lengths = np.append(starts, len(sheet.text)) - covered
-    gaps = np.flatnonzero(lengths > 0)
-    dropped = ranges(covered[gaps], lengths[gaps])
-    dropped = dropped[~IS_WHITESPACE[sheet.points[dropped]]]
+    dropped = np.concatenate([*_uncovered(sheet, starts, ends)])
     # A token can also close over a character that was dropped.
     if seen := [ord(c) for c in vanishing if not c.isspace() and trait_of(c) != Trait.INVISIBLE]:
         dropped = np.union1d(dropped, np.flatnonzero(np.isin(sheet.points, seen)))
