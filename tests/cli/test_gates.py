@@ -1,6 +1,7 @@
 """`lint`, and `count` as a gate for a repository."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -25,9 +26,9 @@ def run(tmp_path, monkeypatch):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(text, "utf-8")
 
-    def run(name, *arguments):
+    def run(name, *arguments, stdin=None):
         arguments = [name, "-m", "gpt2", *arguments]
-        return CliRunner().invoke(command_line, arguments, standalone_mode=False)
+        return CliRunner().invoke(command_line, arguments, stdin, standalone_mode=False)
 
     return run
 
@@ -56,6 +57,36 @@ def test_a_missing_file_never_passes_as_text(run, command):
         assert "no file or folder at gone.md" in str(run(*command, *names).exception)
     for names in (["gone/"], ["a.md", "gone"]):
         assert "no file or folder at gone" in str(run(*command, *names).exception)
+
+
+def test_a_missing_name_with_spaces_is_no_text_either(run):
+    for names in (["no such.txt"], ["no", "such.txt"], ["résumé.md"]):
+        assert f"no file or folder at {names[-1]}" in str(run("lint", *names).exception)
+    for text in ("Log in at example.com", "See https://example.com/a.html", "Read a.txt first"):
+        assert run("lint", text).return_value == 0
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_fix_keeps_a_byte_order_mark(run, mark):
+    data = f"{mark}a\u200bb\r\n".encode()
+    Path("marked.txt").write_bytes(data)
+    for result in (run("lint", "--fix", "marked.txt"), run("lint", "--fix", stdin=data)):
+        assert result.stdout_bytes.startswith(f"{mark}ab\r\n".encode())
+
+
+@pytest.mark.parametrize(
+    "gate", [["lint"], ["count", "--max-each", "999"], ["count", "--max", "999", "-i"]]
+)
+def test_no_gate_passes_over_text_that_it_did_not_read(run, gate):
+    Path("src/a.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    Path("src/weights").write_bytes(random.Random(0).randbytes(500))
+    assert run(*gate, "src").return_value == 0
+    for data in ("café".encode("cp1252"), "да нет".encode("utf-16-le"), b"word " * 20 + b"\0"):
+        Path("src/old.txt").write_bytes(data)
+        result = run(*gate, "src")
+        assert result.return_value == 2 and "Not checked: src/old.txt." in result.output
+    assert run(*gate, "src", "--exclude", "old.txt").return_value == 0
+    assert run("count", "-i", "src").return_value == 0
 
 
 def test_each_file_has_a_budget(run):

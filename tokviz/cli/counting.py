@@ -5,7 +5,7 @@ import sys
 import click
 
 import tokviz
-from tokviz.cli import options, output
+from tokviz.cli import gates, options, output
 from tokviz.cli.options import Inputs
 from tokviz.wording import counted, listed
 
@@ -54,9 +54,9 @@ def count(
         sources = list(count_documents(corpus, tokenizers, **switches).items())
         output.notes(corpus.notes)
     else:
+        size = inputs.size
         sources = [
-            (name, count_each(pieces, tokenizers, inputs.size, **switches))
-            for name, pieces in inputs
+            (name, count_each(pieces, tokenizers, size, **switches)) for name, pieces in inputs
         ]
     totals = [sum(counts[at] for _, counts in sources) for at in range(len(names))]
     lists = largest(sources, top) if top else {"source": sources}
@@ -91,7 +91,8 @@ def count(
     if most is not None and max(totals) > most:
         excesses.append(f"{counted(max(totals), 'token')} is over the budget of {most:,}.")
     output.notes(excesses if sources or not inputs.exclude else ["No file is left to count."])
-    return 1 if excesses else 0
+    is_gate = most is not None or most_each is not None
+    return gates.status(bool(excesses), gates.unread(inputs, dict(sources)) if is_gate else [])
 
 
 def _table(heading: str, lines: list[tuple[str, list[int]]], names: list[str]) -> None:

@@ -1,25 +1,44 @@
 """The command that says what is wrong with texts."""
 
+import codecs
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import click
 
 import tokviz
 from tokviz import limits
-from tokviz.cli import options, output
+from tokviz.cli import gates, options, output
 from tokviz.cli.options import Inputs
-from tokviz.errors import TokvizError
+from tokviz.errors import TokvizError, reported_as
 from tokviz.wording import counted
 
+_WAY_OUT = "Split it into files."
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
-def _print_one(found: "tokviz.Lint", source: str, format_: str, fix: bool) -> None:
-    from tokviz.view.reports.of_lints import lint_report
 
-    if not fix:
-        output.result(found, format_, lambda: lint_report(found, source))
-        return
-    output.write(found.fixed)
+def _with_mark(inputs: Inputs) -> tuple[str, Iterator[str], str]:
+    """The one input's name and text, and the byte order mark that reading it drops."""
+    from tokviz.readers.storage import stored_at
+
+    if not (texts := list(inputs)):
+        raise TokvizError("No file is left to fix.")
+    if inputs.words:
+        return *texts[0], ""
+    (file,) = stored_at(inputs.files)
+    with file.open() as (stored, _):  # A pipe can be read only once.
+        data = stored.read(limits.LINTED_BYTES + 1)
+    limits.check_size(file.name, len(data), limits.LINTED_BYTES, _WAY_OUT)
+    held = replace(file, place=data)
+    with held.open() as (_, unpacked), reported_as(f"{file.name} can't be read."):
+        has_mark = unpacked.read(4).startswith(_MARKS)
+    return file.name, held.text(inputs.encoding), "\ufeff" * has_mark
+
+
+def _print_fixed(found: "tokviz.Lint", mark: str) -> None:
+    output.write(mark + found.fixed)
     sys.stdout.flush()
     left = [f"Not fixed: {own.problem}" for own in found.findings if not own.is_fixable]
     if found.fixed_completion != found.completion:
@@ -47,7 +66,7 @@ def lint(
     """Find hidden text, wasted tokens, and text that a tokenizer has trouble with.
 
     Arguments that all name files or folders are read as those. The exit status is 1 only for
-    hidden or deceptive text.
+    hidden or deceptive text, and 2 if a folder has text that could not be read.
 
     \b
     Examples:
@@ -59,31 +78,38 @@ def lint(
     from tokviz.view.reports.of_lints import lint_report
 
     def lint_of(name: str, pieces: Iterator[str]) -> "tokviz.Lint":
-        text = join_within(pieces, name, limits.LINTED_BYTES, "Split it into files.")
+        text = join_within(pieces, name, limits.LINTED_BYTES, _WAY_OUT)
         return tokviz.lint(
             text, tokenizer, prompt=prompt, completion=completion, parse_special=parse_special
         )
 
     if fix and format_ != "table":
         raise TokvizError("--fix prints only the text. The JSON has it too, without --fix.")
+    if inputs.is_single and fix:
+        name, pieces, mark = _with_mark(inputs)
+        _print_fixed(found := lint_of(name, pieces), mark)
+        return int(not found.ok)
     if inputs.is_single:
         texts = [(name, lint_of(name, pieces)) for name, pieces in inputs]
         for name, found in texts:
-            _print_one(found, name if inputs.paths else "", format_, fix)
+            output.result(found, format_, partial(lint_report, found, name if inputs.paths else ""))
         return int(not all(found.ok for _, found in texts))
     if fix or completion is not None or format_ == "html":
         raise TokvizError("--fix, --completion and --format html take one text, and not several.")
-    rows, files, faulty, hidden = [], 0, 0, 0
+    rows, read, faulty, hidden = [], [], 0, 0
     for name, pieces in inputs:
         found = lint_of(name, pieces)
-        files, faulty, hidden = files + 1, faulty + bool(found.findings), hidden + (not found.ok)
+        read.append(name)
+        faulty, hidden = faulty + bool(found.findings), hidden + (not found.ok)
         rows += [{"source": name} | row for row in found.rows(details=format_ == "json")]
         if found.findings and format_ == "table":
             output.report(lint_report(found, name))
             print()
+    unread = gates.unread(inputs, set(read))
     if format_ == "table":
-        print(f"{counted(files, 'file')}: {faulty:,} with findings, {hidden:,} with hidden text.")
+        files = counted(len(read), "file") + f", and {len(unread):,} not read" * bool(unread)
+        print(f"{files}: {faulty:,} with findings, {hidden:,} with hidden text.")
     else:
         output.rows(rows, format_)
     output.notes(tokenizer.origin.notes)
-    return int(hidden > 0)
+    return gates.status(hidden > 0, unread)

@@ -22,6 +22,10 @@ Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 _FILE_NAME = re.compile(r"[\w./\\-]*\w(?:\.[a-z]\w{0,5}|/)", re.ASCII)
+# With spaces or any letters in it, a name is known by its ending.
+_TEXT_FILE_NAME = re.compile(
+    r"(?i)(?!.*://).*\S\.(?:txt|mdx?|rst|jsonl?|ya?ml|toml|[ct]sv|html?|xml|py|log|jinja|j2)"
+)
 
 
 def _bundle(name: str, build: Callable[..., Any], options: dict[str, Decorator]) -> Decorator:
@@ -279,16 +283,19 @@ def _inputs(words: tuple[str, ...], paths: tuple[Path, ...], encoding: str | Non
 
 
 def _inputs_or_files(
-    words: tuple[str, ...], paths: tuple[Path, ...], encoding: str | None
+    words: tuple[str, ...], paths: tuple[Path, ...], encoding: str | None, exclude: tuple[str, ...]
 ) -> Inputs:
     """pre-commit gives its files as bare arguments."""
     missing = list(filterfalse(os.path.exists, words))
-    if words and not missing:
-        return Inputs((), (*paths, *map(Path, words)), encoding)
+    if exclude or (words and not missing):
+        return Inputs((), (*paths, *map(Path, words)), encoding, exclude)
     # A mistyped name mustn't pass as healthy text.
+    names = list(filter(_TEXT_FILE_NAME.fullmatch, missing))
     if missing and (2 * len(missing) <= len(words) or all(map(_FILE_NAME.fullmatch, missing))):
+        names = missing
+    if names:
         raise TokvizError(
-            f"There is no file or folder at {missing[0]}. If that is the text, send it on "
+            f"There is no file or folder at {names[0]}. If that is the text, send it on "
             "standard input."
         )
     return _inputs(words, paths, encoding)
@@ -316,7 +323,7 @@ _exclude = click.option(
     help="Leave out what this matches, as a line of a .gitignore would. Repeatable.",
 )
 inputs = _bundle("inputs", _inputs, _INPUT_OPTIONS)
-inputs_or_files = _bundle("inputs", _inputs_or_files, _INPUT_OPTIONS)
+inputs_or_files = _bundle("inputs", _inputs_or_files, _INPUT_OPTIONS | {"exclude": _exclude})
 counted_inputs = _bundle("inputs", _counted_inputs, _INPUT_OPTIONS | {"exclude": _exclude})
 
 
