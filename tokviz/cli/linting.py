@@ -93,6 +93,7 @@ def lint(
         texts = [(name, lint_of(name, pieces)) for name, pieces in inputs]
         for name, found in texts:
             output.result(found, format_, partial(lint_report, found, name if inputs.paths else ""))
+        output.notes([] if texts else ["No file is left to lint."])
         return int(not all(found.ok for _, found in texts))
     if fix or completion is not None or format_ == "html":
         raise TokvizError("--fix, --completion and --format html take one text, and not several.")

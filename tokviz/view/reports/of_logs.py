@@ -40,10 +40,11 @@ def _total(log: RequestLog) -> Iterator[str]:
 def _on_results(log: RequestLog) -> Iterator[Sentence]:
     for tool, kind, results, saved, first in log.findings[:_FINDINGS_SHOWN]:
         whose = f"{counted(results, 'result')} of {tool or 'unnamed tools'}"
-        found = f"Found in {whose}: {kind}. The first is in {first}."
+        found = f"Found in {whose}: {kind}."
         if saved > 0 and log.tokens:
             share = percent(min(saved / log.tokens, 1))
             found += f" Fixing that saves {counted(saved, 'token')}, {share} of the input."
+        found += f" The first is in {first}."
         yield Sentence(found, "warning" if FaultKind(kind).group == "hidden" else "plain")
     if more := len(log.findings[_FINDINGS_SHOWN:]):
         yield Sentence(f"The JSON export has {counted(more, 'more finding')}.")
