@@ -8,7 +8,7 @@ from itertools import compress, count
 from operator import is_not
 from typing import NamedTuple
 
-from tokviz.analysis.logs.stretches import Stretch, prompt_of, token_count, unpacked
+from tokviz.analysis.logs.stretches import PromptStretch, prompt_of, token_count, unpacked
 from tokviz.analysis.prompts.common_start import shared_length
 from tokviz.analysis.prompts.divergence import divergence
 from tokviz.core.tokenizer import Tokenizer
@@ -34,7 +34,7 @@ class Miss(NamedTuple):
 class Sent(NamedTuple):
     # Each stretch's IDs. Equal ones are one object, so these compare quickly.
     ids: tuple[bytes, ...]
-    stretches: Sequence[Stretch]
+    stretches: Sequence[PromptStretch]
     tools: Sequence[str]
     place: str
 
@@ -64,7 +64,7 @@ def _shared(one: Sent, other: Sent) -> tuple[int, int]:
         reach *= 4
 
 
-class Cache:
+class PromptCache:
     """The requests to one model. In sorted order, a neighbour shares the longest start."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -132,7 +132,7 @@ class Cache:
             )
 
 
-def misses_by_cause(caches: Iterable[Cache]) -> list[Miss]:
+def misses_by_cause(caches: Iterable[PromptCache]) -> list[Miss]:
     """The largest first."""
     found: dict[str, Miss] = {}
     for _, miss in sorted((m for cache in caches for m in cache.misses()), key=lambda m: -m[0]):

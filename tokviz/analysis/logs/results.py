@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tokviz.analysis.lint.faults import FaultKind
 from tokviz.analysis.lint.search import savings_by_kind
 from tokviz.analysis.logs.request_log import ResultFinding
-from tokviz.analysis.logs.stretches import Stretch
+from tokviz.analysis.logs.stretches import PromptStretch
 from tokviz.analysis.logs.sums import Tallied
 from tokviz.core.tokenizer import Tokenizer
 
@@ -26,9 +26,9 @@ class ToolResults:
     def __init__(self) -> None:
         # By tokenizer, and then by the text's digest.
         self._savings: dict[int, dict[int, _Savings]] = {}
-        self._faulty: dict[Stretch, tuple[int, _Savings]] = {}
+        self._faulty: dict[PromptStretch, tuple[int, _Savings]] = {}
 
-    def look_at(self, stretches: Iterable[Stretch], tokenizer: Tokenizer) -> None:
+    def look_at(self, stretches: Iterable[PromptStretch], tokenizer: Tokenizer) -> None:
         """This takes each result's text from its stretch."""
         known = self._savings.setdefault(id(tokenizer), {})
         digests = {stretch: hash(stretch.result) for stretch in stretches if stretch.result}

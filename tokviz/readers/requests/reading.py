@@ -4,7 +4,6 @@ Every object of a body is read through `Reading`, which keeps track of the field
 asked for. `finish` names those, so a reader can't lose a field by not knowing it.
 """
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, TypeVar
@@ -17,15 +16,16 @@ from tokviz.readers.requests.conversation import (
     ReplySchema,
     Request,
     Tool,
+    dumped,
     without_nulls,
 )
-from tokviz.readers.requests.memory import Fragment, Memory, Opened, fingerprint
+from tokviz.readers.requests.memory import Fragment, Opened, RequestMemory, fingerprint
 from tokviz.readers.requests.notes import not_counted
 from tokviz.wording import listed, messages_numbered, noun
 
 Value = TypeVar("Value")
 # Some items of a list, after the number of the first.
-Run = tuple[int, Sequence[Any]]
+NumberedItems = tuple[int, Sequence[Any]]
 
 EXAMPLE = '[{"role": "user", "content": "Hi"}]'
 # Where a dataset's row keeps the fields that would otherwise be taken for its conversation.
@@ -58,7 +58,7 @@ def as_json(value: Any) -> str:
     if isinstance(value, str):
         return value
     try:
-        return json.dumps(value, ensure_ascii=False)
+        return dumped(value)
     except (TypeError, ValueError) as error:
         raise TokvizError(f"The request holds something that isn't JSON: {error}.") from error
 
@@ -79,7 +79,7 @@ def could_matter(name: str, value: Any) -> bool:
     return not (name in _NUMBERS and isinstance(value, int | float))
 
 
-def _runs(items: Sequence[Any], joins: Callable[[Any], bool]) -> Iterator[Run]:
+def _runs(items: Sequence[Any], joins: Callable[[Any], bool]) -> Iterator[NumberedItems]:
     number = 1
     for do_join, group in groupby(items, joins):
         found = list(group)
@@ -90,7 +90,7 @@ def _runs(items: Sequence[Any], joins: Callable[[Any], bool]) -> Iterator[Run]:
 class Reading:
     """A request in the making. `number` is that of the message being read, or 0."""
 
-    def __init__(self, api: str, memory: Memory | None = None) -> None:
+    def __init__(self, api: str, memory: RequestMemory | None = None) -> None:
         self.request, self._memory = Request(api=api), memory
         self.number = 0
         # The names of the tools that are only loaded on demand, and of those that have been.
@@ -108,12 +108,12 @@ class Reading:
         return self._opened[id(source)].unread
 
     def take(self, source: Json, name: str) -> Any:
-        """A field of any type. The caller answers for all that is in it."""
+        """A field of any type. All that is in it now counts as read."""
         self._unread(source).discard(name)
         return source.get(name)
 
     def take_rest(self, source: Json) -> Json:
-        """The fields that haven't been asked for. The caller answers for them."""
+        """The fields that haven't been asked for, which now count as read."""
         unread = self._unread(source)
         rest = {name: value for name, value in source.items() if name in unread}
         unread.clear()
@@ -179,7 +179,7 @@ class Reading:
         for _ in self._new([(0, tools)] if tools else []):
             yield from (as_object(tool, 'Each item of "tools"') for tool in tools)
 
-    def _new(self, runs: Iterable[Run]) -> Iterator[Run]:
+    def _new(self, runs: Iterable[NumberedItems]) -> Iterator[NumberedItems]:
         """The runs that the memory lacks. Each is read into a fragment, which is then kept."""
         if (memory := self._memory) is None:
             yield from runs
