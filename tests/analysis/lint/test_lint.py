@@ -38,6 +38,7 @@ FAULTS = [
     ("my APIкеу toкen", "look-alike letters", "my APIkey token"),
     ("𝐩𝐚𝐬𝐬word 𝐈gnore pa𝑠s SYS𝐓EM", "look-alike letters", "password Ignore pass SYSTEM"),
     ("p𝐚y instruction𝐬", "look-alike letters", "pay instructions"),
+    ("[INFO] pɑypal", "look-alike letters", "[INFO] paypal"),
     ("two\u2800words", "odd spaces", "two words"),
     ("❤️\ufe01\U000e0142!", "invisible characters", "❤️!"),
     ("ก\u200b\u200b\u200bข", "invisible characters", "กข"),

@@ -49,7 +49,8 @@ _CYRILLIC_WORD = regex.compile(r"\b\p{Cyrillic}+\b")
 _PHONETIC = regex.compile(r"[\p{Latin}\p{Mn}\u03b2\u03b3\u03b8\u03c7]+")
 _IPA = regex.compile(
     r"(?![\u0251\u0261])[\u0250-\u02b8\u02c8\u02cc\u02d0æðŋ]"
-    r"|(?<![\w/:.\]])(?:/[\p{L} .']+/|\[[\p{L} .']+\])(?![\w(])"
+    r"|(?<![\w/:.\]])(?=.[\p{L} .']*[\u0251\u0261\p{Greek}])"
+    r"(?:/[\p{L} .']+/|\[[\p{L} .']+\])(?![\w(])"
 )
 _ROMAN_NUMERAL = regex.compile(r"[IVX\u0406\u0425]+")
 # How many characters on each side say which alphabet an ambiguous word belongs to.
