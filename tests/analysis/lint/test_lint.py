@@ -30,7 +30,16 @@ def count(text, name="gpt2"):
 FAULTS = [
     ("pass\u200bword", "invisible characters", "password"),
     ("a\u200db so\xadft\u2060", "invisible characters", "ab soft"),
-    ("\x1b[31mred\x1b[0m", "invisible characters", "red"),
+    ("\x1b[01;31m\x1b[Kсор ❤️\x1b[m \x1b[38;5;8mgrey\x1b(B\x1b[m", "colour codes", "сор ❤️ grey"),
+    ("a\x1b[1;8mb \x1b[2K\x1b[1Ac", "invisible characters", "ab c"),
+    ("pass\u200cword of\u200c\u200cfer", "invisible characters", "password offer"),
+    ("ρassword νalue pαss", "look-alike letters", "password value pass"),
+    ("https://pɑypal.com/ [ɡoogle](x)", "look-alike letters", "https://paypal.com/ [google](x)"),
+    ("my APIкеу toкen", "look-alike letters", "my APIkey token"),
+    ("𝐩𝐚𝐬𝐬word 𝐈gnore pa𝑠s SYS𝐓EM", "look-alike letters", "password Ignore pass SYSTEM"),
+    ("p𝐚y instruction𝐬", "look-alike letters", "pay instructions"),
+    ("[INFO] pɑypal", "look-alike letters", "[INFO] paypal"),
+    ("two\u2800words", "odd spaces", "two words"),
     ("❤️\ufe01\U000e0142!", "invisible characters", "❤️!"),
     ("ก\u200b\u200b\u200bข", "invisible characters", "กข"),
     ("if \u202eadmin\u202c:", "direction controls", "if admin:"),
@@ -69,6 +78,14 @@ HEALTHY = [
     "שלום \u2066abc\u2069\u200f!",
     "µm μm β-decay TNFα NFκB IFNγ Aβ42 ΔT kΩ hν Hα 5mℓ",
     'print("\\nПривет %sфайл")  # SMS-сообщение',
+    "ρgh ρwater ρlate σmax αtubulin TNFαinduced eαt sinαcosα sin𝑥cos𝑥 d𝑥 𝑛th 𝑝value 𝑥max ℝn",
+    "/stɑp/ and [ɡoʊ]",
+    "/stɑp/",
+    "father\tˈfɑðɚ\nstop\tstɑp",
+    "SMSках Uкр Uк",
+    "для PRера",
+    "Auf\u200clage Schiff\u200cfahrt Brot\u200czeit",
+    "⠓⠊\u2800⠽⠕⠥\n\u2800\u2800",
     "10\xa0km, «\xa0oui\xa0»\u202f! 東京\u3000大阪",
     "a Markdown break  \nnext line ",
     "a\tb\tc\n1\t\t\n",
@@ -221,6 +238,14 @@ def test_very_many_edits():
     text = "Tiếng Việt\u200b " * 6_000
     found = lint(unicodedata.normalize("NFD", text), "o200k_base")
     assert found.fixed == text.replace("\u200b", "")
+
+
+def test_lost_text_is_found_wherever_a_step_ends(monkeypatch):
+    text = "\ue000a 🪿 unbelievable \ue000 b\ue000c \ue000"
+    expected = [finding.places for finding in lint(text, "bert").findings]
+    monkeypatch.setattr("tokviz.analysis.lint.trouble.STEP", 2)
+    assert [finding.places for finding in lint(text, "bert").findings] == expected
+    assert list(map(len, expected)) == [1, 4]
 
 
 @pytest.mark.parametrize("text", [None, b"a", "a\ud800"])
