@@ -36,26 +36,28 @@ class Tab:
 
         return await asyncio.to_thread(send)
 
-    async def _answer(self, greeting: str) -> None:
+    async def _answer(self, greeting: str) -> bool:
+        """Returns whether the page has stopped waiting, and must be run again."""
         memory = {"format": saved_choices.FORMAT, "choices": saved_choices.saved(self._choices)}
         memory |= {"key": "", "tokenizers": [], "files": [], "hasUnsaved": False}
         welcome = await self.post("hello", greeting=greeting, memory=memory, link=None, needs=[])
         self.key = welcome["result"]["memory"]["key"]
+        return welcome["result"]["needsRerun"]
 
     async def open(self, page: str = "") -> str:
         """Run a page. Returns all that the server sent for it, in which its words can be found."""
         request = BackMsg()
         request.rerun_script.page_name = page
         await self._session.send(request.SerializeToString())
-        sent = b""
+        sent, is_late = b"", False
         while True:
             sent += (data := await self._session.recv(decode=False))
-            if greeting := _GREETING.search(data):
-                await self._answer(greeting[1].decode())
+            if (greeting := _GREETING.search(data)) and not self.key:
+                is_late = await self._answer(greeting[1].decode())
             message = ForwardMsg.FromString(data)
             is_cut_short = message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
             if message.HasField("script_finished") and not is_cut_short:
-                return sent.decode(errors="replace")
+                return await self.open(page) if is_late else sent.decode(errors="replace")
 
     async def upload(self, destination: str, files: Mapping[str, bytes]) -> Any:
         listed = [

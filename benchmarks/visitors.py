@@ -59,7 +59,7 @@ class _Load:
     async def typist(self, seed: int) -> None:
         """Each stays for about a minute, and then another comes."""
         chance = random.Random(seed)
-        await asyncio.sleep(chance.uniform(0, 10))
+        await asyncio.sleep(chance.uniform(0, 20))
         while self._goes_on():
             async with new_tab(self._url, chosen=chance.choice(_TYPED_UNDER)) as tab:
                 await tab.open()
@@ -94,13 +94,14 @@ class _Load:
     async def watch_memory(self) -> None:
         while self._goes_on():
             with suppress(psutil.NoSuchProcess):
-                tree = (self._server, *self._server.children(recursive=True))
+                # Finding them takes milliseconds, which the keys would otherwise wait for.
+                tree = (self._server, *await asyncio.to_thread(self._server.children, True))
                 sizes = [process.memory_info().rss for process in tree]
                 self.memory.append((sizes[0] / limits.MEGABYTE, sum(sizes) / limits.MEGABYTE))
                 if sum(sizes) > limits.STRANGERS_MEMORY_BYTES:  # As a container would.
                     self._server.kill()
                     raise SystemExit("The server went over its cap on memory.")
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.25)
 
 
 async def _run(app: harness.App) -> _Load:

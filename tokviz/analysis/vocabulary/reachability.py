@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from tokviz.columns import Flags, Ints
+from tokviz.columns import Flags
 from tokviz.core.fast.routes import engine_errors
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import Kind
@@ -13,9 +13,6 @@ from tokviz.engines.base import Kind
 # after it (it ends in whitespace). Several letters, since any one might merge with the entry.
 _BEFORE = ("", "a", "\n", "0", "!", "q", "ж", "ʔ", "ა", "\ue000", "中", "a ")
 _AFTER = ("", " a", "a", "0", "\n", "!", "LL")
-# Most contexts have text on both sides, which no entry of a catalog vocabulary needs. So each of
-# those is tried on a sample of this size, and on the other entries only if it helps there.
-_SAMPLE = 200
 
 
 def never_in_utf8(tokenizer: Tokenizer) -> Flags:
@@ -35,21 +32,13 @@ def unreachable(tokenizer: Tokenizer, first_id: int = 0) -> Flags:
     untestable[:first_id] = True
     ids = vocabulary.ids[~untestable[vocabulary.ids]]
     spellings = tokenizer.engine.word_spellings.to_list()
-
-    def missed(ids: Ints, before: str, after: str) -> Ints:
-        texts = [before + spellings[id_].decode() + after for id_ in ids.tolist()]
-        with engine_errors(tokenizer.name):
-            found, counts = tokenizer.engine.encode_flat(texts, False)
-        owners = np.repeat(ids, counts)
-        return ids[~np.isin(ids, owners[found == owners])]
-
-    for after, before in sorted(product(_AFTER, _BEFORE), key=all):
-        if before and after and len(ids) > _SAMPLE:
-            sample = ids[:: len(ids) // _SAMPLE + 1]
-            if len(missed(sample, before, after)) == len(sample):
-                continue
+    for after, before in product(_AFTER, _BEFORE):
         if len(ids):
-            ids = missed(ids, before, after)
+            texts = [before + spellings[id_].decode() + after for id_ in ids.tolist()]
+            with engine_errors(tokenizer.name):
+                found, counts = tokenizer.engine.encode_flat(texts, False)
+            owners = np.repeat(ids, counts)
+            ids = ids[~np.isin(ids, owners[found == owners])]
     flags = never_in_utf8(tokenizer)
     flags[ids] = True
     return flags

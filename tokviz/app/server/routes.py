@@ -41,8 +41,9 @@ _LEAST_MESSAGE_BYTES = 2 * limits.MEGABYTE
 _ARRIVING_BYTES = 100 * limits.MEGABYTE
 # Past this, a message may leave the server holding megabytes more.
 _SMALL_MESSAGE_BYTES = 20_000
-# An edit is answered without a thread if it is this small, and the last one was this quick.
-_QUICK_CHARACTERS, _QUICK_SECONDS = 2_000, 0.02
+# An edit is answered without a thread if it is this small, and either its texts are this short
+# or the last one was this quick.
+_QUICK_CHARACTERS, _SHORT_TEXTS, _QUICK_SECONDS = 2_000, 50_000, 0.02
 _NO_STORE = {"Cache-Control": "no-store"}
 
 Body = TypeVar("Body")
@@ -208,9 +209,10 @@ def _is_quick(source: str) -> bool:
         if len(source) <= _QUICK_CHARACTERS:
             request = _checked(source, messages.ViewRequest)
             shown, change = _workspace(request["key"]).shown, request["changes"].get("Text")
-            return bool(
-                shown and shown.seconds < _QUICK_SECONDS and change and "replacing" in change
-            )
+            if shown and change and "replacing" in change:
+                # On a busy server any edit seems slow, and threads would make it busier.
+                is_short = sum(len(lane.text) for lane in shown.blocks.lanes) < _SHORT_TEXTS
+                return is_short or shown.seconds < _QUICK_SECONDS
     return False
 
 

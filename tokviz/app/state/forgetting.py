@@ -20,6 +20,8 @@ from tokviz.app.state.workspace import WORKSPACES, Workspace
 _SWEEP_SECONDS = 20
 # Making room holds up every visitor, and would free little more so soon.
 _ROOM_SECONDS = 2
+# Freeing memory holds up every key for 0.2 s, so with many visitors it is done less often.
+_CROWD, _CROWDED_SECONDS = 20, 120
 _made_room_at = 0.0
 
 
@@ -118,8 +120,12 @@ def _free_memory() -> None:
 
 
 async def forget_those_who_left() -> None:
+    has_garbage, freed_at = False, time.monotonic()
     while True:
         await asyncio.sleep(min(_SWEEP_SECONDS, 15 * kept_minutes()))
-        if any([_close_ended_sessions(), _forget_expired()]):
+        has_garbage |= any([_close_ended_sessions(), _forget_expired()])
+        is_crowded = len(WORKSPACES) > _CROWD and time.monotonic() - freed_at < _CROWDED_SECONDS
+        if has_garbage and not is_crowded:
             await asyncio.sleep(0.5)  # A closed session's script may still be stopping.
             _free_memory()
+            has_garbage, freed_at = False, time.monotonic()

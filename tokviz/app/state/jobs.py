@@ -114,6 +114,8 @@ class _Process(subprocess.Popen[bytes]):
 def _do_the_job() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     limits.lower_for_strangers()
+    if hasattr(os, "nice"):
+        os.nice(6)  # The visitors' keys come first.
     function, arguments, options, callbacks, tokenizers = pickle.load(sys.stdin.buffer)
     places = {id(tokenizer.engine): place for place, tokenizer in enumerate(tokenizers)}
 

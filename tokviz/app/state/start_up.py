@@ -1,5 +1,6 @@
 """Load the default tokenizer while the browser is busy with the page's scripts."""
 
+import gc
 import threading
 from contextlib import suppress
 from importlib import import_module
@@ -28,6 +29,7 @@ _loading = threading.Thread(target=_load_default)
 
 def begin() -> None:
     if _loading.ident is None:
+        gc.set_threshold(50_000)  # Reading a vocabulary makes many objects and no garbage.
         _loading.start()
 
 

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from functools import lru_cache
 
 import psutil
 
@@ -62,11 +63,17 @@ def is_for_stranger() -> bool:
     return _share.get() is not None
 
 
+@lru_cache(1)
+def _processes(second: int) -> list[psutil.Process]:
+    """Finding them takes milliseconds, so it is done once in each `second`."""
+    return [psutil.Process(), *psutil.Process().children(recursive=True)]
+
+
 def free_bytes() -> int:
     """Of the limit, by this process and those that it has started."""
     stated = os.environ.get("TOKVIZ_MEMORY_MB")
     free = int(stated) * limits.MEGABYTE if stated else limits.STRANGERS_MEMORY_BYTES
-    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+    for process in _processes(int(time.monotonic())):
         with suppress(psutil.NoSuchProcess):
             free -= process.memory_info().rss
     return free
