@@ -3,17 +3,17 @@
 import click
 
 import tokviz
-from tokviz.cli import options, output
+from tokviz.cli import models, options, output
 
 _formats = options.formats("table", "json", "csv", "html", "text")
 
 
 @click.command()
-@click.argument("first", metavar="A", shell_complete=options.complete_name)
-@click.argument("second", metavar="B", shell_complete=options.complete_name)
+@click.argument("first", metavar="A", shell_complete=models.complete_name)
+@click.argument("second", metavar="B", shell_complete=models.complete_name)
 @options.corpus("Also try a corpus.", required=False)
 @click.option("--ignore-ids", is_flag=True, help="Compare splits alone, as for a pruned tokenizer.")
-@options.pattern
+@models.pattern
 @_formats
 def diff(
     first: str,
@@ -34,7 +34,7 @@ def diff(
     """
     from tokviz.view.reports.of_checks import diff_report
 
-    one, other = options.load(first, pattern), options.load(second, pattern)
+    one, other = models.load(first, pattern), models.load(second, pattern)
     with output.progress("Comparing") as progress:
         found = tokviz.diff(one, other, corpus, ignore_ids=ignore_ids, progress=progress)
     output.result(found, format_, lambda: diff_report(found))
@@ -42,7 +42,7 @@ def diff(
 
 
 @click.command()
-@options.tokenizer(as_argument=True)
+@models.tokenizer(as_argument=True)
 @_formats
 def check(tokenizer: "tokviz.Tokenizer", format_: str) -> int:
     """Look for faults in a model's tokenizer, settings and chat template.

@@ -3,8 +3,8 @@
 import click
 
 import tokviz
-from tokviz.cli import options, output
-from tokviz.cli.options import Inputs
+from tokviz.cli import models, options, output
+from tokviz.cli.inputs import Inputs, with_inputs
 
 _budget = click.option(
     "-t", "--tokens", "limit", type=click.IntRange(0), required=True, help="The budget."
@@ -12,8 +12,8 @@ _budget = click.option(
 
 
 @click.command()
-@options.inputs
-@options.tokenizer()
+@with_inputs
+@models.tokenizer()
 @options.switches
 @_budget
 def truncate(
@@ -29,8 +29,8 @@ def truncate(
 
 
 @click.command()
-@options.inputs
-@options.tokenizer()
+@with_inputs
+@models.tokenizer()
 @options.switches
 @_budget
 @click.option(

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 import tokviz
-from tokviz.cli import options, output
+from tokviz.cli import models, options, output
 
 
 def _savings(
@@ -28,7 +28,7 @@ def _savings(
 
 @click.command()
 @options.corpus()
-@options.tokenizers(load=options.load_for_chats)
+@models.tokenizers(load=models.load_for_chats)
 @click.option(
     "--context",
     type=click.IntRange(1),
@@ -106,7 +106,7 @@ def profile(
 
 @click.command()
 @options.paths("A folder with a file for each language, or a table with a column for each.")
-@options.tokenizers()
+@models.tokenizers()
 @click.option(
     "--baseline", metavar="NAME", help="The language to compare with.  [default: English]"
 )

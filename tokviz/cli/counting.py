@@ -5,14 +5,14 @@ import sys
 import click
 
 import tokviz
-from tokviz.cli import gates, options, output
-from tokviz.cli.options import Inputs
+from tokviz.cli import gates, models, options, output
+from tokviz.cli.inputs import Inputs, with_counted_inputs, with_inputs
 from tokviz.wording import counted, listed
 
 
 @click.command()
-@options.counted_inputs
-@options.tokenizers()
+@with_counted_inputs
+@models.tokenizers()
 @options.switches
 @click.option("--max", "most", type=click.IntRange(0), help="Exit with 1 if a total is above this.")
 @click.option(
@@ -100,8 +100,8 @@ def _table(heading: str, lines: list[tuple[str, list[int]]], names: list[str]) -
 
 
 @click.command()
-@options.inputs
-@options.tokenizer()
+@with_inputs
+@models.tokenizer()
 @options.switches
 def encode(inputs: Inputs, tokenizer: "tokviz.Tokenizer", switches: dict[str, bool]) -> None:
     """Print IDs separated by spaces, on one line for each input.
@@ -120,8 +120,8 @@ def encode(inputs: Inputs, tokenizer: "tokviz.Tokenizer", switches: dict[str, bo
 
 
 @click.command()
-@options.inputs
-@options.tokenizer()
+@with_inputs
+@models.tokenizer()
 @click.option("--field", metavar="NAME", help="Which list holds the IDs, where there are several.")
 def decode(inputs: Inputs, tokenizer: "tokviz.Tokenizer", field: str | None) -> None:
     """Print the text of IDs, written as 1 2, [1, 2] or tensor([[1, 2]]).

@@ -6,6 +6,7 @@ import click
 
 import tokviz
 from tokviz.cli import options, output
+from tokviz.cli.inputs import Inputs
 from tokviz.errors import TokvizError
 from tokviz.result import Result
 from tokviz.view.figures.style import SCALES, USUAL_WIDTH
@@ -34,7 +35,7 @@ def _given(style: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in style.items() if value is not None}
 
 
-def text_for(inputs: options.Inputs, format_: str, style: dict[str, Any]) -> str:
+def text_for(inputs: Inputs, format_: str, style: dict[str, Any]) -> str:
     """The text, if it and the options suit the format. A long one isn't tokenized first."""
     if format_ != "svg":
         for name, value in _given(style).items():

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Container
 
 from tokviz.cli import output
-from tokviz.cli.options import Inputs
+from tokviz.cli.inputs import Inputs
 from tokviz.wording import listed
 
 

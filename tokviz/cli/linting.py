@@ -10,8 +10,8 @@ import click
 
 import tokviz
 from tokviz import limits
-from tokviz.cli import gates, options, output
-from tokviz.cli.options import Inputs
+from tokviz.cli import gates, models, options, output
+from tokviz.cli.inputs import Inputs, with_inputs_or_files
 from tokviz.errors import TokvizError, reported_as
 from tokviz.wording import counted
 
@@ -47,8 +47,8 @@ def _print_fixed(found: "tokviz.Lint", mark: str) -> None:
 
 
 @click.command()
-@options.inputs_or_files
-@options.tokenizer()
+@with_inputs_or_files
+@models.tokenizer()
 @options.parse_special
 @click.option("--prompt", is_flag=True, help="Also look at the ending, which a model goes on from.")
 @click.option("--completion", metavar="TEXT", help="What follows the prompt. Implies --prompt.")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tokviz
-from tokviz.cli import options, output
-from tokviz.cli.options import Inputs
+from tokviz.cli import models, options, output
+from tokviz.cli.inputs import Inputs, with_inputs
 from tokviz.errors import TokvizError
 
 if TYPE_CHECKING:
@@ -45,8 +45,8 @@ def _batch_texts(
 
 
 @click.command()
-@options.inputs
-@options.tokenizer()
+@with_inputs
+@models.tokenizer()
 @click.option(
     "--pair", "pairs", multiple=True, metavar="TEXT", help="A second text. Give one for each text."
 )
@@ -162,21 +162,21 @@ def _fetched(name: str, pattern: str | None) -> "TokenizerLike":
     from tokviz.analysis.prompts.formats.choice import get_ready_for
 
     get_ready_for(name)
-    loaded = options.load_for_chats(name, pattern)
+    loaded = models.load_for_chats(name, pattern)
     return loaded if pattern else name
 
 
 @click.command()
-@options.inputs
+@with_inputs
 @click.option(
     *("-m", "--model", "tokenizer"),
     multiple=True,
     metavar="NAME",
-    shell_complete=options.complete_name,
+    shell_complete=models.complete_name,
     help="A catalog name, model name, Hub ID, file or folder. Repeatable.  "
     "[default: the request's model, or llama-3]",
 )
-@options.pattern
+@models.pattern
 @click.option("--training", is_flag=True, help="As it is trained on: no reply header, and labels.")
 @click.option(
     *("--price", "prices"),

@@ -3,7 +3,7 @@
 import click
 
 import tokviz
-from tokviz.cli import options, output
+from tokviz.cli import models, options, output
 from tokviz.errors import TokvizError
 from tokviz.sources.catalog import DEFAULT, entries
 from tokviz.view.reports.blocks import cell
@@ -12,7 +12,7 @@ _LISTED_SPECIALS = 8
 
 
 @click.command()
-@options.tokenizer(as_argument=True)
+@models.tokenizer(as_argument=True)
 @options.formats()
 def info(tokenizer: "tokviz.Tokenizer", format_: str) -> None:
     """Describe a tokenizer: its size, scores, special tokens, length limit and files.
@@ -57,7 +57,7 @@ def list_(format_: str) -> None:
 
 
 @click.command()
-@click.argument("names", nargs=-1, shell_complete=options.complete_name)
+@click.argument("names", nargs=-1, shell_complete=models.complete_name)
 @click.option(
     "-m", "--model", "more", multiple=True, metavar="NAME", help="The same as an argument."
 )

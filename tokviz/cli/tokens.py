@@ -6,14 +6,14 @@ from typing import Any
 import click
 
 import tokviz
-from tokviz.cli import figures, options, output
-from tokviz.cli.options import Inputs
+from tokviz.cli import figures, models, options, output
+from tokviz.cli.inputs import Inputs, with_inputs
 from tokviz.sources.catalog import DEFAULT
 
 
 @click.command()
-@options.inputs
-@options.tokenizer()
+@with_inputs
+@models.tokenizer()
 @options.switches
 @click.option(
     "--view",
@@ -53,8 +53,8 @@ def show(
 
 
 @click.command()
-@options.inputs
-@options.tokenizers(DEFAULT, "llama-3", "gpt2")
+@with_inputs
+@models.tokenizers(DEFAULT, "llama-3", "gpt2")
 @options.switches
 @figures.formats
 def compare(
@@ -83,8 +83,8 @@ def compare(
 
 
 @click.command()
-@options.inputs
-@options.tokenizer()
+@with_inputs
+@models.tokenizer()
 @options.switches
 @figures.formats
 def explain(

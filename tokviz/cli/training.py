@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import tokviz
-from tokviz.cli import options, output
+from tokviz.cli import models, options, output
 from tokviz.errors import TokvizError
 
 # These describe a new tokenizer, or its report.
@@ -56,7 +56,7 @@ def _check_adapting(source: str | None, add: int | None, keep: int | None) -> No
 @click.option(
     *("--from", "source"),
     metavar="MODEL",
-    shell_complete=options.complete_name,
+    shell_complete=models.complete_name,
     help="Start from this model's tokenizer, with --add or --keep. -o is then a folder.",
 )
 @click.option("--add", type=click.IntRange(1), metavar="N", help="Extend it by N entries.")
@@ -101,7 +101,7 @@ def _check_adapting(source: str | None, add: int | None, keep: int | None) -> No
     *("-m", "--model", "rivals"),
     multiple=True,
     metavar="NAME",
-    shell_complete=options.complete_name,
+    shell_complete=models.complete_name,
     help="A tokenizer to count the held-out text with too. Repeatable.",
 )
 @options.formats()
@@ -127,7 +127,7 @@ def train(
     """
     if source is not None or add or keep:
         _check_adapting(source, add, keep)
-        model = options.load(source or "", settings["pattern"])
+        model = models.load(source or "", settings["pattern"])
         _adapt(corpus, model, add, keep, target, overwrite, format_)
         return
     from tokviz.analysis.compare.loss import loss_notes
@@ -136,7 +136,7 @@ def train(
     check_free(target, overwrite)
     # A wrong name should show before the training, not after it.
     try:
-        loaded = [options.load(name) for name in dict.fromkeys(rivals)]
+        loaded = [models.load(name) for name in dict.fromkeys(rivals)]
     except TokvizError as error:
         # Without its remedy, since --pattern is for the new tokenizer here.
         raise TokvizError(error.problem) from error

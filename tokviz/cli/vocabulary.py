@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import tokviz
-from tokviz.cli import options, output
+from tokviz.cli import models, options, output
 from tokviz.errors import TokvizError
 from tokviz.wording import counted
 
@@ -13,7 +13,7 @@ _TABLE_ROWS = 1000
 
 
 @click.command()
-@options.tokenizer()
+@models.tokenizer()
 @click.option("--top", type=click.IntRange(0), metavar="N", help="The N highest scores.")
 @click.option("--bottom", type=click.IntRange(0), metavar="N", help="The N lowest scores.")
 @click.option(
@@ -83,9 +83,9 @@ def vocab(
     if bias is not None and format_ != "logit-bias":
         raise TokvizError("--bias is for --format logit-bias.")
     if shared_with:
-        filters["shared_with"] = options.load(shared_with)
+        filters["shared_with"] = models.load(shared_with)
     if not_in:
-        filters["not_in"] = options.load(not_in)
+        filters["not_in"] = models.load(not_in)
     is_filtered = bool(words) or any(value for key, value in filters.items() if key != "by")
     if top is None and bottom is None and not is_filtered:
         if format_ == "logit-bias":

@@ -6,8 +6,8 @@ import click
 
 import tokviz
 from tokviz import limits
-from tokviz.cli import options, output
-from tokviz.cli.options import Inputs
+from tokviz.cli import models, options, output
+from tokviz.cli.inputs import Inputs, with_inputs
 from tokviz.view.reports.blocks import bar
 
 _weights = click.option(
@@ -35,7 +35,7 @@ def _embeddings(tokenizer: "tokviz.Tokenizer", weights: str | None) -> "tokviz.E
 
 
 @click.command()
-@options.tokenizer("gpt2")
+@models.tokenizer("gpt2")
 @_weights
 @_count(None, "How many to list.  [default: 25 in a table, otherwise all]")
 @click.option(
@@ -73,7 +73,7 @@ def glitch(
 
 @click.command()
 @click.argument("text")
-@options.tokenizer("gpt2")
+@models.tokenizer("gpt2")
 @_weights
 @_count(10, "How many to list.  [default: 10]")
 @click.option("--id", "is_id", is_flag=True, help="TEXT is a token's ID.")
@@ -108,8 +108,8 @@ def neighbors(
 
 
 @click.command()
-@options.inputs
-@options.tokenizer("gpt2")
+@with_inputs
+@models.tokenizer("gpt2")
 @_weights
 @click.option(
     "--generate", type=click.IntRange(0), default=0, metavar="N", help="Continue for N tokens."
@@ -133,7 +133,7 @@ def predict(
 
 
 @click.command()
-@options.inputs
+@with_inputs
 @click.option(
     "-m", "--model", metavar="NAME", help="[default: all-mpnet-base-v2, or bert with --word]"
 )
@@ -151,7 +151,7 @@ def embed(inputs: Inputs, model: str | None, word: str | None, format_: str) -> 
 
     texts = inputs.lines()
     if word:
-        reader = tokviz.LanguageModel(options.load(model or "bert"))
+        reader = tokviz.LanguageModel(models.load(model or "bert"))
         vectors, notes = reader.word_vectors(word, texts), reader.word_notes(word, texts)
     else:
         found = tokviz.embed_texts(texts, model or SENTENCE_MODEL)
