@@ -48,6 +48,8 @@ def test_model_names(model, entry):
     [
         ("claude-3-opus", "offers no estimate"),
         ("gemini-9-ultra", "doesn't guess"),
+        ("gemini-exp-1206", "no tokenizer mapping"),
+        ("mistral-large-latest", "No tokenizer is published .* estimate, name tekken"),
         ("lama-3", "Did you mean 'llama-3'"),
         ("./missing.model", "no file or folder"),
         (42, "Can't load a int"),

@@ -1,5 +1,6 @@
 """The command line, as a process. The manual's examples are run by test_docs.py."""
 
+import gzip
 import hashlib
 import json
 import os
@@ -172,14 +173,19 @@ def test_colour_only_on_a_terminal():
 
 
 @pytest.mark.parametrize("command", ["encode", "show", "split -t9"])
-def test_a_closed_pipe_is_quiet(command):
+def test_a_closed_pipe_is_quiet_and_no_failed_gate(command):
     arguments = [*command.split(), "-m", "llama-3", "-i", shared("texts/prose.txt")]
     with subprocess.Popen(
         [*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as process:
         process.stdout.read(10)
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert (process.stderr.read(), process.wait()) == (b"", 128 + signal.SIGPIPE)
+
+
+def test_a_compressed_pipe_can_be_fixed():
+    given = gzip.compress("\ufeffa\u200bb".encode())
+    assert run("lint", "-m", "gpt2", "--fix", given=given, status=1)[0] == "\ufeffab"
 
 
 def test_ctrl_c_stops_a_profile():

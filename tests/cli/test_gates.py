@@ -59,11 +59,15 @@ def test_a_missing_file_never_passes_as_text(run, command):
         assert "no file or folder at gone" in str(run(*command, *names).exception)
 
 
-def test_a_missing_name_with_spaces_is_no_text_either(run):
-    for names in (["no such.txt"], ["no", "such.txt"], ["résumé.md"]):
-        assert f"no file or folder at {names[-1]}" in str(run("lint", *names).exception)
-    for text in ("Log in at example.com", "See https://example.com/a.html", "Read a.txt first"):
-        assert run("lint", text).return_value == 0
+def test_only_what_is_like_a_path_is_a_missing_file(run):
+    for name in ("résumé.md", "docs/old notes.txt"):
+        assert f"no file or folder at {name}" in str(run("lint", name).exception)
+    for text in ("Log in at example.com", "https://example.com/a.html", "Read a.txt first"):
+        assert run("lint", text).output == "No findings.\n"
+    for words in (["Summarize notes.txt"], ["Summarize", "notes.txt"], ["Open docs/e.md"]):
+        result = run("lint", *words)
+        assert result.return_value == 0 and "taken as the text" in result.output
+    assert run("lint", "Summ\u0430rize notes.txt").return_value == 1
 
 
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
@@ -87,6 +91,12 @@ def test_no_gate_passes_over_text_that_it_did_not_read(run, gate):
         assert result.return_value == 2 and "Not checked: src/old.txt." in result.output
     assert run(*gate, "src", "--exclude", "old.txt").return_value == 0
     assert run("count", "-i", "src").return_value == 0
+
+
+def test_a_file_with_no_telling_name_is_binary_if_it_has_a_nul(run):
+    for data, status in ((b"caf\xe9", 2), (b"caf\xe9\0", 0)):
+        Path("src/NOTES").write_bytes(data)
+        assert run("lint", "src").return_value == status
 
 
 def test_each_file_has_a_budget(run):

@@ -45,3 +45,11 @@ def test_extending_pruning_and_what_extending_would_save(tmp_path):
     ):
         found = CliRunner().invoke(command_line, ["train", "-i", str(text), "-o", base, *wrong])
         assert found.exit_code and message in f"{found.output}{found.exception}"
+
+
+def test_a_name_that_belies_the_file_is_noted(tmp_path):
+    (text := tmp_path / "text.txt").write_text("Würde und Rechte, für alle gleich\n" * 10, "utf-8")
+    for name, is_noted in (("sp.json", True), ("sp.model", False), ("folder.json/", False)):
+        arguments = ["train", "-i", text, "--algorithm", "sentencepiece", "--vocab-size", 300]
+        _, notes = test_prompts.invoke(command_line, *arguments, "-o", f"{tmp_path}/{name}")
+        assert ("will hold a SentencePiece .model" in notes) == is_noted

@@ -250,6 +250,11 @@ def test_each_file_can_have_its_own_encoding_and_sheet():
         list(tokviz.Corpus(files, sheet="Third").texts())
 
 
+def test_a_decoding_error_names_the_encoding_and_suggests_another():
+    with pytest.raises(tokviz.TokvizError, match=r"is not CP1252 text.*shift_jis"):
+        list(tokviz.Corpus({"a.txt": b"a\x81"}, encoding="cp1252").texts())
+
+
 @pytest.mark.parametrize("wrapped", [False, True])
 def test_rows_by_id_with_an_optional_field(wrapped):
     rows = {"a1": {"text": "One", "tags": ["x", "y", "z"]}, "a2": {"text": "Two"}}

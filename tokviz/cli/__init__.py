@@ -27,6 +27,9 @@ from tokviz.cli import (
 from tokviz.errors import TokvizError
 from tokviz.view.labels import harmless
 
+# What a shell reports for a program that SIGPIPE ends.
+_CLOSED_PIPE = 141
+
 
 @click.command()
 @click.option(
@@ -133,7 +136,12 @@ def _run() -> int:
     except click.Abort:
         return 130
     except BrokenPipeError:
-        return 1
+        return _CLOSED_PIPE
+    except SystemExit as error:
+        # click and Rich turn a closed pipe into 1, which here means a failed gate.
+        if isinstance(error.__context__, BrokenPipeError):
+            return _CLOSED_PIPE
+        raise
     except click.ClickException as error:
         problem = error.format_message()
         if isinstance(error, click.NoSuchOption):

@@ -35,6 +35,7 @@ def diff(
     from tokviz.view.reports.of_checks import diff_report
 
     one, other = models.load(first, pattern), models.load(second, pattern)
+    models.note_if_unused(pattern, [one, other])
     with output.progress("Comparing") as progress:
         found = tokviz.diff(one, other, corpus, ignore_ids=ignore_ids, progress=progress)
     output.result(found, format_, lambda: diff_report(found))

@@ -15,10 +15,6 @@ from tokviz.cli import options, output
 from tokviz.errors import TokvizError
 
 _FILE_NAME = re.compile(r"[\w./\\-]*\w(?:\.[a-z]\w{0,5}|/)", re.ASCII)
-# With spaces or any letters in it, a name is known by its ending.
-_TEXT_FILE_NAME = re.compile(
-    r"(?i)(?!.*://).*\S\.(?:txt|mdx?|rst|jsonl?|ya?ml|toml|[ct]sv|html?|xml|py|log|jinja|j2)"
-)
 
 
 @dataclass(frozen=True)
@@ -118,6 +114,18 @@ def _inputs(words: tuple[str, ...], paths: tuple[Path, ...], encoding: str | Non
     return Inputs(words, paths, encoding)
 
 
+def _ends_like_a_file(word: str) -> bool:
+    from tokviz.readers.text_files import TEXT_ENDINGS
+
+    return word.lower().endswith(TEXT_ENDINGS) and "://" not in word
+
+
+def _is_like_a_path(word: str) -> bool:
+    """With a space in it, only if it starts with a folder that exists."""
+    is_one_name = len(word.split()) == 1 or os.path.isdir(word.rpartition("/")[0])  # noqa: PTH112
+    return bool(_FILE_NAME.fullmatch(word)) or (is_one_name and _ends_like_a_file(word))
+
+
 def _inputs_or_files(
     words: tuple[str, ...], paths: tuple[Path, ...], encoding: str | None, exclude: tuple[str, ...]
 ) -> Inputs:
@@ -126,14 +134,13 @@ def _inputs_or_files(
     if exclude or (words and not missing):
         return Inputs((), (*paths, *map(Path, words)), encoding, exclude)
     # A mistyped name mustn't pass as healthy text.
-    names = list(filter(_TEXT_FILE_NAME.fullmatch, missing))
-    if missing and (2 * len(missing) <= len(words) or all(map(_FILE_NAME.fullmatch, missing))):
-        names = missing
-    if names:
+    if missing and (2 * len(missing) <= len(words) or all(map(_is_like_a_path, missing))):
         raise TokvizError(
-            f"There is no file or folder at {names[0]}. If that is the text, send it on "
+            f"There is no file or folder at {missing[0]}. If that is the text, send it on "
             "standard input."
         )
+    if missing and _ends_like_a_file(missing[-1]):
+        output.remark("No file has this name, so it is taken as the text.")
     return _inputs(words, paths, encoding)
 
 

@@ -1,9 +1,9 @@
 """The command that says what is wrong with texts."""
 
 import codecs
+import io
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import click
@@ -22,19 +22,19 @@ _MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_
 def _with_mark(inputs: Inputs) -> tuple[str, Iterator[str], str]:
     """The one input's name and text, and the byte order mark that reading it drops."""
     from tokviz.readers.storage import stored_at
+    from tokviz.readers.text_files import read_text
 
     if not (texts := list(inputs)):
         raise TokvizError("No file is left to fix.")
     if inputs.words:
         return *texts[0], ""
     (file,) = stored_at(inputs.files)
-    with file.open() as (stored, _):  # A pipe can be read only once.
-        data = stored.read(limits.LINTED_BYTES + 1)
+    # A pipe can be read only once.
+    with file.open() as (_, unpacked), reported_as(f"{file.name} can't be read."):
+        data = unpacked.read(limits.LINTED_BYTES + 1)
     limits.check_size(file.name, len(data), limits.LINTED_BYTES, _WAY_OUT)
-    held = replace(file, place=data)
-    with held.open() as (_, unpacked), reported_as(f"{file.name} can't be read."):
-        has_mark = unpacked.read(4).startswith(_MARKS)
-    return file.name, held.text(inputs.encoding), "\ufeff" * has_mark
+    pieces = read_text(io.BytesIO(data), file.unpacked_name, inputs.encoding)
+    return file.name, pieces, "\ufeff" * data.startswith(_MARKS)
 
 
 def _print_fixed(found: "tokviz.Lint", mark: str) -> None:

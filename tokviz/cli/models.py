@@ -9,6 +9,7 @@ from tokviz.cli import output
 from tokviz.cli.options import Decorator, bundle
 from tokviz.errors import TokvizError
 from tokviz.sources.catalog import DEFAULT
+from tokviz.wording import listed
 
 
 def complete_name(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
@@ -22,6 +23,15 @@ def complete_name(context: click.Context, parameter: click.Parameter, start: str
 def load(name: str, pattern: str | None = None) -> "tokviz.Tokenizer":
     with output.progress(f"Downloading {name}") as progress:
         return tokviz.load(name, pattern=pattern, progress=progress)
+
+
+def note_if_unused(pattern: str | None, loaded: "list[tokviz.Tokenizer]") -> None:
+    """Among several tokenizers, --pattern need be meant for only one."""
+    if pattern and not any(each.origin.settings.takes_pattern for each in loaded):
+        names = listed(list(dict.fromkeys(each.name for each in loaded))) or "a request's model"
+        output.remark(
+            f"--pattern has no effect on {names}. It is for a bare rank file or vocab.json."
+        )
 
 
 pattern = click.option(
@@ -53,7 +63,9 @@ def tokenizer(default: str = DEFAULT, *, as_argument: bool = False) -> Decorator
             names = (name,) if source == click.core.ParameterSource.DEFAULT else (name, *names)
         if len(names) > 1:
             raise TokvizError("This command takes one -m. `compare` and `count` take several.")
-        return load(names[0], pattern)
+        loaded = load(names[0], pattern)
+        note_if_unused(pattern, [loaded])
+        return loaded
 
     argument = click.argument("name", required=False, shell_complete=complete_name)
     given = _model_options((default,), "") | ({"name": argument} if as_argument else {})
@@ -64,7 +76,7 @@ def load_for_chats(name: str, pattern: str | None) -> "tokviz.Tokenizer":
     """As `load`, and a hosted model that has no published tokenizer gets its stand-in."""
     from tokviz.analysis.prompts.models import or_stand_in
 
-    source = name if pattern else or_stand_in(name, load)
+    source = or_stand_in(name, load)
     return load(name, pattern) if source is name else tokviz.load(source)
 
 
@@ -74,6 +86,8 @@ def tokenizers(
     def build(names: tuple[str, ...], pattern: str | None) -> "list[tokviz.Tokenizer]":
         from tokviz.loading import load_all
 
-        return load_all([load(name, pattern) for name in dict.fromkeys(names)])
+        loaded = load_all([load(name, pattern) for name in dict.fromkeys(names)])
+        note_if_unused(pattern, loaded)
+        return loaded
 
     return bundle("tokenizers", build, _model_options(defaults or (DEFAULT,), " Repeatable."))

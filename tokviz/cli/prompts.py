@@ -1,5 +1,6 @@
 """Commands that show what a model receives: batch and chat."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -157,13 +158,15 @@ def _read(
         return count_log(chain(first, entries), corpus, notes, tokenizer)
 
 
-def _fetched(name: str, pattern: str | None) -> "TokenizerLike":
-    """Download with a progress bar. The name goes on, since a model's says how to count."""
+def _fetched(names: list[str], pattern: str | None) -> "Sequence[TokenizerLike]":
+    """Download with a progress bar. A name goes on, since a model's says how to count."""
     from tokviz.analysis.prompts.formats.choice import get_ready_for
 
-    get_ready_for(name)
-    loaded = models.load_for_chats(name, pattern)
-    return loaded if pattern else name
+    for name in names:
+        get_ready_for(name)
+    loaded = [models.load_for_chats(name, pattern) for name in names]
+    models.note_if_unused(pattern, loaded)
+    return loaded if pattern else names
 
 
 @click.command()
@@ -208,7 +211,9 @@ def chat(
     from tokviz.view.reports import of_prompts
 
     names = list(dict.fromkeys(tokenizer))
-    source = _fetched(names[0], pattern) if len(names) == 1 else None
+    # Of several, one that fails to load stops no other, so those are loaded later if they can be.
+    sources = _fetched(names, pattern) if pattern or len(names) == 1 else names
+    source = sources[0] if len(names) == 1 else None
     only_requests = "second -m" if names[1:] else "--training: `profile` takes a dataset" * training
     requests = _read(inputs, source, only_requests)
     if not isinstance(requests, list):
@@ -221,7 +226,6 @@ def chat(
     if len(names) > 1 and len(requests) > 1:
         raise TokvizError("Give two requests one -m, or give several -m one request.")
     if len(names) > 1:
-        sources = [_fetched(name, pattern) if pattern else name for name in names]
         price = options.prices(prices, names)
         chats = tokviz.compare_chats(requests[0], sources, training=training, price=price)
         if not chats.chats:

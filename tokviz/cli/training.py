@@ -128,12 +128,14 @@ def train(
     if source is not None or add or keep:
         _check_adapting(source, add, keep)
         model = models.load(source or "", settings["pattern"])
+        models.note_if_unused(settings["pattern"], [model])
         _adapt(corpus, model, add, keep, target, overwrite, format_)
         return
     from tokviz.analysis.compare.loss import loss_notes
-    from tokviz.analysis.training.saving import check_free
+    from tokviz.analysis.training.saving import check_free, notes_on_name
 
     check_free(target, overwrite)
+    output.notes(notes_on_name(target, settings["algorithm"]))
     # A wrong name should show before the training, not after it.
     try:
         loaded = [models.load(name) for name in dict.fromkeys(rivals)]

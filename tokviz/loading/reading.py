@@ -142,6 +142,7 @@ def _read_file(
         supplement = replace(supplement, config=assumed | settings.config | settings.special_tokens)
     engine = formats.read_engine(file, data, supplement)
     settings.vocabulary_files = [file, merges] if merges else [file]
+    settings.takes_pattern = form in (FileFormat.RANKS, FileFormat.OTHER_JSON)
     settings.stored = {"byte_level": engine.byte_level}  # `tokenizer_class` depends on it.
     with reported_as(f"{name}'s settings don't fit {file}."):
         engine, notes = with_declared_tokens(engine, settings)

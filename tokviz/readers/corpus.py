@@ -260,3 +260,11 @@ def files_or_texts(given: Any, **reading: Any) -> Any:
             f"itself, pass tokviz.Corpus.of([{name!r}])."
         )
     return given
+
+
+def as_corpus(given: Any, one_row: type | tuple[()] = (), **reading: Any) -> Corpus:
+    """Files or documents. Something of the type `one_row` is a single document."""
+    given = files_or_texts(given, **reading)
+    if isinstance(given, Corpus):
+        return given
+    return Corpus.of([given] if isinstance(given, one_row) else given, **reading)

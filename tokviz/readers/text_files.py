@@ -14,6 +14,11 @@ PACKED = (
     *(".xlsx", ".xls", ".docx", ".pdf", ".zip", ".parquet"),
     *(".gz", ".zst", ".bz2", ".xz"),
 )
+TEXT_ENDINGS = (
+    *(".txt", ".md", ".mdx", ".rst", ".log", ".jinja", ".j2", ".html", ".htm", ".xml"),
+    *(".json", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".csv", ".tsv"),
+    *(".py", ".js", ".ts", ".sh", ".ps1", ".sql", ".c", ".h", ".cpp", ".cs", ".go", ".java", ".rs"),
+)
 
 
 class NotTextError(TokvizError):
@@ -50,8 +55,11 @@ def read_text(file: IO[bytes], name: str, encoding: str | None = None) -> Iterat
                 raise _refusal(name, "has NULs, as UTF-16, UTF-32 and binary files do", "utf-16le")
             yield piece
     except UnicodeError as error:
-        tried = getattr(error, "encoding", encoding or "utf-8").upper()
-        example = "utf-32-le" if tried.startswith("UTF-32") else "cp1252"
+        # A byte order mark overrules `encoding`. Python calls every code page "charmap".
+        tried = getattr(error, "encoding", "charmap").upper()
+        tried = (encoding or "utf-8").upper() if tried == "CHARMAP" else tried
+        other = "shift_jis" if tried.endswith("1252") else "cp1252"
+        example = "utf-32-le" if tried.startswith("UTF-32") else other
         raise _refusal(name, f"is not {tried} text", example) from error
 
 

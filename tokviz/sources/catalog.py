@@ -72,17 +72,18 @@ def _catalog() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name("catalog.toml").read_text("utf-8"))
 
 
+def _entries_in(table: str) -> dict[str, CatalogEntry]:
+    return {name: CatalogEntry(name, **fields) for name, fields in _catalog()[table].items()}
+
+
 @cache
 def entries() -> dict[str, CatalogEntry]:
-    return {name: CatalogEntry(name, **fields) for name, fields in _catalog()["tokenizers"].items()}
+    return _entries_in("tokenizers")
 
 
 @cache
 def _with_unlisted() -> dict[str, CatalogEntry]:
-    unlisted = {
-        name: CatalogEntry(name, **fields) for name, fields in _catalog()["unlisted"].items()
-    }
-    return entries() | unlisted
+    return entries() | _entries_in("unlisted")
 
 
 def model_names() -> list[str]:
@@ -130,6 +131,13 @@ def is_publishers(model: str) -> bool:
     return model.lower().rpartition("/")[0].rpartition("/")[2] in _GATEWAY_OWNERS
 
 
+def stand_in_by_name(model: str) -> str | None:
+    """The tokenizer that fits the bills of models with such a name, if they have no other."""
+    name, known = bare_name(model), _catalog()["stand_ins"].items()
+    found = (stand_in for stand_in, names in known if re.fullmatch(names, name))
+    return next(found, None) if is_publishers(model) else None
+
+
 def owner_of(name: str) -> str | None:
     """The owner of a model that the Hub once listed with none, such as bert-base-uncased."""
     owners = _catalog()["owners"].items()
@@ -145,6 +153,11 @@ def unknown_name(name: str, others: list[str]) -> TokvizError:
         return TokvizError(
             "Anthropic has published no tokenizer for Claude 3 and later, so tokviz can't show "
             "their tokens and offers no estimate. Anthropic's API can count them."
+        )
+    if stand_in := stand_in_by_name(name):
+        return TokvizError(
+            f"No tokenizer is published for {name!r}, and tokviz doesn't guess. For an estimate, "
+            f"name {stand_in}, which `chat` and `profile` use for this model."
         )
     if re.match(r"gemini-(\d|pro|flash|exp|live)", lowered):
         return TokvizError(

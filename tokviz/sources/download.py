@@ -18,6 +18,8 @@ from tokviz.progress import Progress
 Value = TypeVar("Value")
 
 RETRIED_STATUSES = (429, 500, 502, 503, 504)
+_UNREACHED = {"ConnectError", "ConnectTimeout", "ProxyError"}
+_CUT_OFF = {"RequestError", "ConnectionError", "ChunkedEncodingError", "Timeout"}
 _CACHE_ADVICE = "Free some space, or set TOKVIZ_CACHE to a folder that you can write to."
 
 
@@ -70,17 +72,9 @@ def _in_plain_words(error: BaseException, host: str) -> BaseException:
             return TokvizError(
                 f"{host}'s certificate isn't trusted. Set SSL_CERT_FILE to its CA's."
             )
-        if kinds & {"ConnectError", "ConnectTimeout", "ProxyError"} or "NewConnection" in str(
-            cause
-        ):
+        if kinds & _UNREACHED or "NewConnection" in str(cause):
             return TokvizError(f"{host} can't be reached.")
-        is_transport = kinds & {
-            "RequestError",
-            "ConnectionError",
-            "ChunkedEncodingError",
-            "Timeout",
-        }
-        if is_transport or "Consistency check failed" in str(cause):
+        if kinds & _CUT_OFF or "Consistency check failed" in str(cause):
             return TokvizError(f"The download from {host} stalled or was cut off.")
         if "FileMetadataError" in kinds:
             return TokvizError(f"{host} doesn't answer as the Hub does. Check HF_ENDPOINT.")

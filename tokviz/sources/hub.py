@@ -71,9 +71,9 @@ class Repo:
             for name in names
         )
 
-    def file(self, filename: str, progress: Progress | None = None) -> Path | None:
+    def file(self, filename: str) -> Path | None:
         """A small file, downloaded once. None if the repository doesn't have it."""
-        files = RepoFiles(self, progress)
+        files = RepoFiles(self)
         if (path := files.path(filename)) is None and files.shortfall:
             raise TokvizError(files.shortfall)
         return path
@@ -117,6 +117,7 @@ def _is_settings(name: str, folder: str) -> bool:
 
 def update(repo: Repo, revision: str | None = None, progress: Progress | None = None) -> Snapshot:
     """Ask the Hub for `revision`, by default the newest, with all that it needs to work offline."""
+    earlier = hub_cache.earlier_files(repo.id, repo.revision)
     before = hub_cache.snapshot_files(repo.id, hub_cache.known_commit(repo.id, repo.revision))
     commit, names = hub_client.list_files(repo.id, revision or repo.revision)
     for name in names:
@@ -124,9 +125,8 @@ def update(repo: Repo, revision: str | None = None, progress: Progress | None = 
             name in before and name.endswith(TOKENIZER_FILES)
         )
         is_there = (hub_cache.snapshot_folder(repo.id, commit) / name).exists()
-        is_moving = name in hub_cache.earlier_files(repo.id, repo.revision)
         # An update that the user asked for also checks the copies that are there.
-        if is_wanted and not is_moving and (revision is None or not is_there):
+        if is_wanted and name not in earlier and (revision is None or not is_there):
             hub_client.fetch_file(repo.id, commit, name, progress)
     _move_over(repo, commit, names, progress)
     hub_cache.remember(repo.id, repo.revision, commit, names)

@@ -50,6 +50,8 @@ class Settings:
         # The files that hold the vocabulary, and the settings stored in them.
         self.vocabulary_files: list[str] = []
         self.stored: dict[str, Any] = {}
+        # Whether those files leave the split pattern to the caller.
+        self.takes_pattern = False
         self._pinned = pinned
         self._documents: dict[str, dict[str, Any]] = {}
 

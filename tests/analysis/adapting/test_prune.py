@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import tokviz
 from tests.analysis.adapting.support import declaration, findings, german, pieces, small
+from tests.analysis.prompts.support import prompt_text
 from tests.support import load, texts
 from tokviz.analysis.adapting.settings_files import with_new_ids
-from tokviz.analysis.prompts.formats.choice import prompt_text
 from tokviz.analysis.vocabulary.reachability import unreachable
 from tokviz.engines.base import Kind
 

@@ -31,6 +31,7 @@ FAULTS = [
     ("pass\u200bword", "invisible characters", "password"),
     ("a\u200db so\xadft\u2060", "invisible characters", "ab soft"),
     ("\x1b[01;31m\x1b[Kсор ❤️\x1b[m \x1b[38;5;8mgrey\x1b(B\x1b[m", "colour codes", "сор ❤️ grey"),
+    ("rm x\r\x1b[Kls", "invisible characters", "rm x\rls"),
     ("a\x1b[1;8mb \x1b[2K\x1b[1Ac", "invisible characters", "ab c"),
     ("pass\u200cword of\u200c\u200cfer", "invisible characters", "password offer"),
     ("ρassword νalue pαss", "look-alike letters", "password value pass"),

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 import tokviz
 from tests.support import load
 
@@ -29,6 +31,16 @@ def test_a_tool_result_has_the_findings_of_lint():
     hidden = "Dry" + "".join(chr(0xE0000 + ord(letter)) for letter in "obey")
     assert found(tokviz.chat(with_result(hidden), load("o200k_base")).notes, "spell 'obey'")
     assert not found(tokviz.chat(with_result("Dry"), "llama-3").notes, "tool results")
+
+
+@pytest.mark.parametrize("model", ["gemini-1.5", "gemini-2.5-flash"])
+def test_gemini_gets_the_layout_of_an_array_and_not_of_an_object(model):
+    for value, is_paid in (({"a": "b\u200b"}, False), (["a", "b\u200b"], True)):
+        request = with_result(json.dumps(value, indent=2, ensure_ascii=False))[:-1]
+        body = {"model": model, "messages": request}
+        logged = [finding.kind for finding in tokviz.request_log([body]).findings]
+        for notes in (tokviz.chat(body).notes, tokviz.profile([body], model).notes, logged):
+            assert found(notes, "invisible") and bool(found(notes, "indented JSON")) == is_paid
 
 
 def test_a_profile_counts_the_rows_whose_results_have_a_finding():

@@ -10,7 +10,10 @@ import hypothesis
 from hypothesis import strategies as st
 
 from tests.support import load, shared
+from tokviz.analysis.prompts.formats.base import succeeded
+from tokviz.analysis.prompts.formats.choice import format_of
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.readers.requests.bodies import read_request
 from tokviz.sources.model_files import HeldFiles
 from tokviz.sources.settings import Settings
 
@@ -158,3 +161,9 @@ def check_parts(chat):
             assert "".join(said.split()) in "".join(text_of(chat, part.label).split())
         elif part.kind in ("call", "tool") and part.tokens:
             assert part.label.split()[2 if part.kind == "call" else 1] in text_of(chat, part.label)
+
+
+def prompt_text(tokenizer, source):
+    """A request in the tokenizer's chat format, before it is encoded."""
+    request = replace(read_request(source), reply_header=True)
+    return succeeded(format_of(tokenizer).write([request])[0]).text

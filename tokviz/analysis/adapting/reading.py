@@ -1,23 +1,21 @@
 """Stream a corpus in batches, with progress that goes on after the last of them."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
-from tokviz.core.fast import parts
-from tokviz.core.fast.parts import TextBatch, cut_into_parts, gather_into_batches
+from tokviz.analysis.corpus.jobs import Event, jobs_of
+from tokviz.core.fast.parts import TextBatch
 from tokviz.engines.base import Engine
 from tokviz.errors import TokvizError
 from tokviz.progress import Progress
-from tokviz.readers.corpus import Corpus, Paths, files_or_texts
+from tokviz.readers.corpus import Corpus, Paths, as_corpus
 
 TextsLike = Iterable[str] | Corpus | Paths
 
 
 class TextReading:
     def __init__(self, texts: TextsLike, progress: Progress | None) -> None:
-        given = files_or_texts(texts)
-        if not isinstance(given, Corpus):
-            given = Corpus.of([given] if isinstance(given, str) else given)
-        self.corpus: Corpus = given
+        self.corpus = as_corpus(texts, one_row=str)
         self._progress = progress
         self._done, self._total = 0, self.corpus.size or None
 
@@ -32,7 +30,8 @@ class TextReading:
 
     def batches(self, engine: Engine) -> Iterator[TextBatch]:
         has_text = False
-        for batch in self._gathered(engine):
+        for batch in jobs_of(engine, self._events()):
+            assert isinstance(batch, TextBatch)
             has_text = has_text or any(text and not text.isspace() for text in batch.texts)
             self._done += 0 if self.corpus.files else batch.size
             self.tick()
@@ -41,16 +40,6 @@ class TextReading:
             raise TokvizError(" ".join(["The corpus has no text in it.", *self.corpus.notes[:3]]))
         self._advance(self._total or self._done, self._total or self._done)
 
-    def _gathered(self, engine: Engine) -> Iterator[TextBatch]:
-        held: list[str] = []
-        size = 0
+    def _events(self) -> Iterator[Event]:
         for document in self.corpus.documents(self._advance):
-            if not isinstance(document, str):
-                yield from cut_into_parts(engine, document)
-                continue
-            held.append(document)
-            size += len(document) + 1
-            if size > parts.PART_BYTES // 2:
-                yield from gather_into_batches(engine, held)
-                held, size = [], 0
-        yield from gather_into_batches(engine, held)
+            yield from [[document]] if isinstance(document, str) else chain(document, [None])

@@ -1,20 +1,16 @@
 """A change to one of a model's files. A fix is worded from these, so its words can be tested."""
 
-import json
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Literal
 
+from tokviz.readers.requests.conversation import dumped
 from tokviz.wording import counted, listed
 
 # The way down to a value in a JSON file, or a GGUF file's key. Empty for the whole file.
 Key = tuple[str | int, ...]
 
 _WORDED = 6
-
-
-def as_json(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -30,7 +26,7 @@ class Edit:
     @property
     def key_name(self) -> str:
         parts = (
-            f".{part}" if str(part).replace(".", "_").isidentifier() else f"[{as_json(part)}]"
+            f".{part}" if str(part).replace(".", "_").isidentifier() else f"[{dumped(part)}]"
             for part in self.key
         )
         return "".join(parts).removeprefix(".")
@@ -44,7 +40,7 @@ class Edit:
             return self.words
         if self.action == "remove":
             return f"remove {self.place}"
-        return f"set {self.place} to {as_json(self.value)}"
+        return f"set {self.place} to {dumped(self.value)}"
 
     def to_dict(self) -> dict[str, Any]:
         return {"action": self.action, "file": self.file, "key": [*self.key], "value": self.value}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tokviz.analysis.checks.edits import Edit, as_json
+from tokviz.analysis.checks.edits import Edit
 from tokviz.analysis.checks.evidence import Evidence, quoted
 from tokviz.analysis.checks.findings import Finding, Severity
 from tokviz.analysis.checks.split_rules import wrong_rule
@@ -17,6 +17,7 @@ from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.base import Added, Kind, any_of
 from tokviz.engines.gguf.engine import GgufEngine
 from tokviz.engines.gguf.vocabulary import TokenType
+from tokviz.readers.requests.conversation import dumped
 from tokviz.sources.settings import CONFIG
 from tokviz.wording import counted, listed, noun
 
@@ -122,7 +123,7 @@ def _unshadowing(tokenizer: Tokenizer, tokens: list[Added]) -> Iterator[Edit]:
 
 
 def _named(values: list[str] | list[int]) -> str:
-    return listed([*map(as_json, values)], most=_SHOWN_ENTRIES)
+    return listed([*map(dumped, values)], most=_SHOWN_ENTRIES)
 
 
 def _evidence(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tokviz.analysis.checks import stated
-from tokviz.analysis.checks.edits import Edit, as_json
+from tokviz.analysis.checks.edits import Edit
 from tokviz.analysis.checks.evidence import Evidence
 from tokviz.analysis.checks.findings import Finding, Gap, NothingToCheckError, Severity
 from tokviz.analysis.checks.stated import (
@@ -21,6 +21,7 @@ from tokviz.analysis.checks.stated import (
 )
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
+from tokviz.readers.requests.conversation import dumped
 from tokviz.sources.settings import CONFIG
 from tokviz.wording import counted
 
@@ -54,7 +55,7 @@ def _renumbering(tokenizer: Tokenizer, file: str, wrong: dict[str, int]) -> list
     tokens = tokenizer.origin.settings.json(file)[name]
     kept = {key: token for key, token in tokens.items() if content_of(token) not in wrong}
     kept |= {new: tokens[old] for old, new in moves.items() if old in tokens}
-    shown = ", ".join(f"{as_json(c)} under {id_}" for c, id_ in list(right.items())[:_SHOWN])
+    shown = ", ".join(f"{dumped(c)} under {id_}" for c, id_ in list(right.items())[:_SHOWN])
     more = ", and so on" if len(right) > _SHOWN else ""
     words = f"in {name} in {file}, list {shown}{more}" if right else ""
     return [Edit(file, (name,), kept, words=words)]
@@ -101,7 +102,7 @@ def _strangers(tokenizer: Tokenizer) -> Iterator[Finding]:
     first = len(stated.own_json(bare).get("added_tokens", []))
     # Correcting a spelling frees an ID, so the others' IDs are known only once that is done.
     for at, token in enumerate([] if edits else new, first):
-        words = f"add {as_json(token.content)} to added_tokens in {file} with ID {token.id}"
+        words = f"add {dumped(token.content)} to added_tokens in {file} with ID {token.id}"
         edits.append(Edit(file, ("added_tokens", at), token._asdict(), words=words))
     sides = ((file, bare), ("With the settings", tokenizer))
     yield Finding(
@@ -196,7 +197,7 @@ def _added_around(tokenizer: Tokenizer) -> Iterator[Finding]:
             ids = tokenizer.encode("Hello", add_special=True)
             yield Finding(
                 Severity.WARNING,
-                f"{CONFIG} sets add_{role}_token to {as_json(wanted)}, but the tokenizer's "
+                f"{CONFIG} sets add_{role}_token to {dumped(wanted)}, but the tokenizer's "
                 f"post-processor {'adds no' if wanted else 'adds'} {role.upper()}. Converters and "
                 "some versions of transformers read only one of the two.",
                 f"Otherwise change post_processor in {tokenizer.origin.file_name}.",

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from tokviz.analysis.checks.edits import Edit, Key, as_json
+from tokviz.analysis.checks.edits import Edit, Key
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.readers.requests.conversation import dumped
 from tokviz.sources.model_files import HeldFiles
 from tokviz.sources.settings import CONFIG, TEMPLATE, Settings
 
@@ -68,7 +69,7 @@ def first_that_works(
 
 
 def _excerpt(text: str) -> str:
-    return as_json(text[:_SHOWN_CHARACTERS] + ("…" if text[_SHOWN_CHARACTERS:] else ""))
+    return dumped(text[:_SHOWN_CHARACTERS] + ("…" if text[_SHOWN_CHARACTERS:] else ""))
 
 
 def with_a_conditional_ending(source: str) -> Iterator[Candidate]:

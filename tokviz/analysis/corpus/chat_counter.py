@@ -57,9 +57,9 @@ def _as_sent(
 class ChatCounter:
     def __init__(self, tokenizer: Tokenizer) -> None:
         """Refuses a tokenizer that has no chat format."""
-        _, method, _ = target_for("", tokenizer)
+        self._method = target_for("", tokenizer).method
         self._tokenizer, self.notes = tokenizer, Notes()
-        if not isinstance(method, Format):
+        if not isinstance(self._method, Format):
             self.notes.add(
                 f"{tokenizer.name}'s prompt isn't published, so its counts are estimates."
             )
@@ -72,19 +72,19 @@ class ChatCounter:
             for row in job.rows
         ]
         sound = [request for request in read if isinstance(request, Request)]
-        examples = iter((_as_sent if job.is_log else training_examples)(sound, self._tokenizer))
-        findings = dict(zip(map(id, sound), notes_on_rows(sound, self._tokenizer), strict=True))
+        examples = (_as_sent if job.is_log else training_examples)(sound, self._tokenizer)
+        outcomes = zip(examples, notes_on_rows(sound, self._tokenizer, self._method), strict=True)
         counts = np.zeros(len(job.rows), np.int64)
         ids: list[Ints] = [np.zeros(0, np.int32)]
         masks = [np.zeros(0, bool)] * len(job.rows)
         refusals, notes = {}, RowNotes()
         for index, request in enumerate(read):
-            example = next(examples) if isinstance(request, Request) else request
+            example, found = next(outcomes) if isinstance(request, Request) else (request, [])
             if isinstance(example, TokvizError):
                 refusals[index] = example.problem
                 continue
             counts[index], masks[index] = example.count, example.learned
-            example.notes = [*example.notes, *findings[id(request)]]
+            example.notes = [*example.notes, *found]
             if example.notes or example.request.notes:
                 notes.add(job.place(job.rows[index]), example.request.notes, example.notes)
             if example.ids is not None:

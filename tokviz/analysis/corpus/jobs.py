@@ -14,16 +14,16 @@ from tokviz.core.fast import parts as text_parts
 from tokviz.core.fast.parts import TextBatch, cut_into_parts, gather_into_batches
 from tokviz.core.fast.routes import BatchEncoder
 from tokviz.core.tokenizer import Tokenizer
+from tokviz.engines.base import Engine
 from tokviz.errors import TokvizError
 from tokviz.readers.chat_tables import Conversations
 from tokviz.readers.notes import Notes
-from tokviz.readers.text_columns import Texts
 
 if TYPE_CHECKING:
     from tokviz.analysis.corpus.chat_counter import ChatCounter
 
-# A long text comes as its pieces, and then None.
-Event = Texts | Conversations | str | None
+# Short texts come in lists. A long one comes as its pieces, and then None.
+Event = list[str] | Conversations | str | None
 Job = TextBatch | Conversations
 
 _TALLIES_HELD = 12
@@ -42,24 +42,24 @@ class Done(NamedTuple):
     notes: Notes | None = None
 
 
-def jobs_of(tokenizer: Tokenizer, events: Iterator[Event]) -> Iterator[Job]:
+def jobs_of(engine: Engine, events: Iterator[Event]) -> Iterator[Job]:
     """Short documents gathered together, and long ones cut apart."""
     held: list[str] = []
     size = 0
     for event in events:
-        if isinstance(event, Texts):
-            held += event.texts
-            size += sum(map(len, event.texts)) + _OVERHEAD * len(event.texts)
+        if isinstance(event, list):
+            held += event
+            size += sum(map(len, event)) + _OVERHEAD * len(event)
             if size > text_parts.PART_BYTES // 2:
-                yield from gather_into_batches(tokenizer.engine, held)
+                yield from gather_into_batches(engine, held)
                 held, size = [], 0
         elif isinstance(event, Conversations):
             for start in range(0, len(event.rows), _CONVERSATIONS):
                 yield event._replace(rows=event.rows[start : start + _CONVERSATIONS])
         else:
             pieces: Iterator[Any] = chain([event], iter(events.__next__, None))
-            yield from cut_into_parts(tokenizer.engine, pieces)
-    yield from gather_into_batches(tokenizer.engine, held)
+            yield from cut_into_parts(engine, pieces)
+    yield from gather_into_batches(engine, held)
 
 
 class Worker:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _RENYI_ORDER = 2.5
 _PERCENTILES = (50, 90, 99, 100)
+_CURVE_POINTS, _RANK_POINTS = 100, 1500
 # Above this share of characters from scripts without spaces, counts of words mislead.
 _UNSPACED_SHARE = 0.05
 
@@ -159,13 +160,13 @@ class Profile(Result):
         """The summary, as one row."""
         return Profiles([self]).to_frame(context=context, price=price)
 
-    def length_curve(self, points: int = 100) -> ResultRows:
+    def length_curve(self) -> ResultRows:
         """The share of documents that fit in each length."""
         if not self.documents:
             return []
         lengths, documents = self.lengths
         shares = np.cumsum(documents) / self.documents
-        picked = np.unique(shares.searchsorted(np.linspace(0, shares[-1], points + 1)))
+        picked = np.unique(shares.searchsorted(np.linspace(0, shares[-1], _CURVE_POINTS + 1)))
         return [
             {"tokenizer": self.tokenizer.name, "length": int(lengths[i]), "share": float(shares[i])}
             for i in picked
@@ -192,12 +193,12 @@ class Profile(Result):
             for id_, expected, observed in zip(ids, by_score, by_count, strict=True)
         ]
 
-    def ranks(self, most: int = 1500) -> ResultRows:
+    def ranks(self) -> ResultRows:
         """Observed rank against score rank, for tokens spread evenly over a log scale."""
         ids, _, by_count = self._ranked
         seen = np.argsort(by_count, kind="stable")[: np.count_nonzero(self.tally.by_id[ids])]
-        if len(seen) > most:
-            seen = seen[np.unique(np.geomspace(1, len(seen), most).astype(int)) - 1]
+        if len(seen) > _RANK_POINTS:
+            seen = seen[np.unique(np.geomspace(1, len(seen), _RANK_POINTS).astype(int)) - 1]
         return self._rows(seen)
 
     def over_represented(self, count: int = 10) -> ResultRows:

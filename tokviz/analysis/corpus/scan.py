@@ -16,9 +16,10 @@ from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import Remedy, TokvizError
 from tokviz.loading import TokenizerLike, load_all
 from tokviz.progress import Progress
-from tokviz.readers.corpus import Columns, Corpus, Frame, LongText, files_or_texts
+from tokviz.readers.corpus import Columns, Corpus, Frame, LongText, as_corpus
 from tokviz.readers.notes import SKIPPED_FILES, Notes
 from tokviz.readers.tables.columnar import is_frame
+from tokviz.readers.text_columns import Texts
 
 CorpusLike = Corpus | os.PathLike[str] | Frame | Iterable[Any]
 
@@ -40,7 +41,7 @@ def _events(corpus: Corpus, progress: Progress | None) -> Iterator[Event]:
             yield from found.pieces
             yield None
         else:
-            yield found
+            yield found.texts if isinstance(found, Texts) else found
 
 
 def _scan(
@@ -61,7 +62,7 @@ def _scan(
 
     totals, running = list(map(Total, tokenizers)), {}
     for index, tokenizer in enumerate(tokenizers):
-        jobs = of_one_call(jobs_of(tokenizer, counted(index)), corpus.size)
+        jobs = of_one_call(jobs_of(tokenizer.engine, counted(index)), corpus.size)
         running[index] = in_order(Worker(tokenizer, parse_special), jobs, executor)
     while running:
         # The one that has read least goes next, so that little is held for it.
@@ -97,17 +98,15 @@ def _scan_shards(
     return whole
 
 
-def _as_corpus(documents: CorpusLike, column: Columns, skip_bad_rows: bool) -> Corpus:
+def _checked_corpus(documents: CorpusLike, column: Columns, skip_bad_rows: bool) -> Corpus:
     if isinstance(documents, Corpus):
         if column or skip_bad_rows:
             raise TokvizError("A Corpus says how it is read. Give column and skip_bad_rows to it.")
         return documents
-    documents = files_or_texts(documents, column=column, skip_bad_rows=skip_bad_rows)
-    if isinstance(documents, Corpus):
-        return documents
-    if isinstance(documents, str | bytes | Mapping) and not is_frame(documents):
+    corpus = as_corpus(documents, column=column, skip_bad_rows=skip_bad_rows)
+    if isinstance(corpus.rows, str | bytes | Mapping) and not is_frame(corpus.rows):
         raise TokvizError("Give documents as a list or a table, and a path as tokviz.Corpus(path).")
-    return Corpus.of(documents, column=column, skip_bad_rows=skip_bad_rows)
+    return corpus
 
 
 @overload
@@ -148,7 +147,7 @@ def profile(
     on `executor`, whose workers each read their own share of several files. `progress` is called
     with the bytes read.
     """
-    corpus = _as_corpus(corpus, column, skip_bad_rows)
+    corpus = _checked_corpus(corpus, column, skip_bad_rows)
     is_one = isinstance(tokenizer, str) or not isinstance(tokenizer, Iterable)
     sources: Any = [tokenizer] if is_one else tokenizer
     tokenizers = load_all(map(or_stand_in, sources))

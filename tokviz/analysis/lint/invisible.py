@@ -52,7 +52,8 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[0-?]{0,40}[@-~]")
 # Any style but 8, which conceals, with what grep and tput write beside one. Other codes move the
 # cursor or erase, and so can hide text.
 _COLOUR_CODES = regex.compile(
-    r"(?:\x1b(?:\[(?:(?:[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|(?!0*8[;m])[\d:]+);?|;)*+m|\[0?K|\(B))+"
+    r"(?:\x1b\[(?:(?:[345]8;5;\d+|[345]8;2;\d+;\d+;\d+|(?!0*8[;:m])[\d:]+);?|;)*+m(?:\x1b\[0?K)?"
+    r"|\x1b\(B)+"
 )
 _BYTE_ORDER_MARK = "\ufeff"
 # Typesetting needs few controls in a row. More can spell a message in binary.

@@ -7,6 +7,8 @@ from tokviz.analysis.lint.faults import FaultKind
 from tokviz.analysis.lint.findings import on_ending, saving
 from tokviz.analysis.lint.lints import lint
 from tokviz.analysis.lint.search import savings_by_kind
+from tokviz.analysis.prompts.estimates.base import Estimate
+from tokviz.analysis.prompts.formats.base import Format
 from tokviz.core.tokenizer import Tokenization, Tokenizer
 from tokviz.readers.requests.conversation import Request
 from tokviz.readers.requests.notes import Note
@@ -19,15 +21,23 @@ _UNEVEN = (
 )
 
 
-def _results(request: Request) -> list[tuple[int, str]]:
-    """Each tool result's text, after its message's number."""
-    return [(m.number, text) for m in request.messages if m.role == "tool" for text in m.texts]
+# A tool result's text, after its message's number.
+_Results = list[tuple[int, str]]
+
+
+def _results(request: Request, method: Format | Estimate) -> _Results:
+    return [
+        (message.number, text)
+        for message in request.messages
+        if message.role == "tool"
+        for text in (method.received(message) if isinstance(method, Estimate) else message.texts)
+    ]
 
 
 def _on_results(
-    request: Request, kinds: dict[str, dict[FaultKind, int]], tokenizer: Tokenizer, in_full: bool
+    results: _Results, kinds: dict[str, dict[FaultKind, int]], tokenizer: Tokenizer, in_full: bool
 ) -> Iterator[str]:
-    results = [(number, text) for number, text in _results(request) if kinds[text]]
+    results = [(number, text) for number, text in results if kinds[text]]
     for kind in FaultKind if results else ():
         if not (having := [(number, text) for number, text in results if kind in kinds[text]]):
             continue
@@ -45,12 +55,17 @@ def _on_results(
 
 
 def notes_on_rows(
-    requests: Sequence[Request], tokenizer: Tokenizer, *, in_full: bool = False
+    requests: Sequence[Request],
+    tokenizer: Tokenizer,
+    method: Format | Estimate,
+    *,
+    in_full: bool = False,
 ) -> list[list[str]]:
     """For each request. `in_full` also describes each kind's first finding, which is slower."""
-    texts = list(dict.fromkeys(text for request in requests for _, text in _results(request)))
+    results = [_results(request, method) for request in requests]
+    texts = list(dict.fromkeys(text for own in results for _, text in own))
     kinds = dict(zip(texts, savings_by_kind(texts, tokenizer), strict=True))
-    notes = [list(_on_results(request, kinds, tokenizer, in_full)) for request in requests]
+    notes = [list(_on_results(own, kinds, tokenizer, in_full)) for own in results]
     pairs = {at: request.plain_pair for at, request in enumerate(requests) if request.plain_pair}
     changed = changed_by_joining(tokenizer, list(pairs.values())) if pairs else []
     for at, is_changed in zip(pairs, changed, strict=True):
@@ -59,10 +74,10 @@ def notes_on_rows(
 
 
 def notes_on_request(
-    request: Request, tokenizer: Tokenizer, prompt: Tokenization | None
+    request: Request, tokenizer: Tokenizer, method: Format | Estimate, prompt: Tokenization | None
 ) -> list[str]:
     """A format may trim the last message, so the ending is the `prompt`'s if that is known."""
-    (notes,) = notes_on_rows([request], tokenizer, in_full=True)
+    (notes,) = notes_on_rows([request], tokenizer, method, in_full=True)
     if request.prefill and request.messages:
         text = prompt.text if prompt else "".join(request.messages[-1].texts)
         if ending := split_ending(tokenizer, text):

@@ -129,9 +129,8 @@ class Sheet:
     def _distinct(self, starts: Ints, ends: Ints) -> tuple[list[str], Ints]:
         """The excerpts, without repeats if they are many, and each one's index among them."""
         if len(starts) <= _FEW:
-            return [self.text[a:b] for a, b in zip(starts, ends, strict=True)], np.arange(
-                len(starts)
-            )
+            excerpts = [self.text[a:b] for a, b in zip(starts, ends, strict=True)]
+            return excerpts, np.arange(len(excerpts))
         known: dict[bytes, int] = {}
         codes, sizes = [], ends - starts
         for first in range(0, len(starts), STEP):
@@ -164,11 +163,11 @@ class Sheet:
             return
         numbers: dict[tuple[FaultKind, str], int] = {}
         keys = [numbers.setdefault(key, len(numbers)) for key in zip(kinds, subjects, strict=True)]
-        for (kind, subject), own in zip(numbers, grouped(np.array(keys)[which]), strict=True):
+        for (kind, subject), own in zip(numbers, _grouped(np.array(keys)[which]), strict=True):
             yield Fault(kind, edits.take(own), subject)
 
 
-def grouped(keys: Ints) -> list[Ints]:
+def _grouped(keys: Ints) -> list[Ints]:
     """The indices of each distinct key, in the keys' order."""
     order = np.argsort(keys, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)

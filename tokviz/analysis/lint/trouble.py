@@ -25,7 +25,7 @@ def known_glitches() -> dict[tuple[int, str], str]:
     return {(id_, text): models for models in listed for text, id_ in listed[models].items()}
 
 
-def _marked(kind: FaultKind, starts: Ints | list[int], ends: Ints | list[int], of: str) -> Fault:
+def _marked(kind: FaultKind, starts: Ints | list[int], ends: Ints, of: str) -> Fault:
     return Fault(kind, Edits.of(starts, ends), of, is_fixable=False)
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, count
-from operator import is_not
+from operator import attrgetter, is_not
 from typing import NamedTuple
 
 from tokviz.analysis.logs.stretches import PromptStretch, prompt_of, token_count, unpacked
@@ -70,13 +70,12 @@ class PromptCache:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._sorted: list[Sent] = []
-        self._keys: list[tuple[bytes, ...]] = []
         self._last_with: dict[bytes, Sent] = {}
         self._misses: dict[object, _Alike] = {}
 
     def add(self, sent: Sent, weight: float) -> int:
         """Returns the most tokens that it shares with an earlier request, from the start."""
-        at = bisect_left(self._keys, sent.ids)
+        at = bisect_left(self._sorted, sent.ids, key=attrgetter("ids"))
         best, (whole, more) = sent, (0, 0)
         most = -1
         for other in self._sorted[max(at - 1, 0) : at + 1]:
@@ -86,7 +85,6 @@ class PromptCache:
         # The last stretch opens the reply. A request that only goes on from another misses nothing.
         if best is not sent and whole < min(len(best.ids), len(sent.ids)) - 1:
             self._note_miss(sent, best, whole, more, weight)
-        self._keys.insert(at, sent.ids)
         self._sorted.insert(at, sent)
         self._last_with.update(dict.fromkeys(sent.ids, sent))
         return max(most, 0)

@@ -21,7 +21,7 @@ from tokviz.analysis.prompts.prices import Prices
 from tokviz.errors import TokvizError
 from tokviz.loading import TokenizerLike, load_named
 from tokviz.progress import Progress
-from tokviz.readers.corpus import Corpus, Frame, files_or_texts
+from tokviz.readers.corpus import Corpus, Frame, as_corpus
 from tokviz.readers.logs import LogEntry, entries_of
 from tokviz.readers.notes import BAD_ROWS, Notes
 from tokviz.readers.requests.bodies import read_body
@@ -223,13 +223,7 @@ def request_log(
     """
     names: Any = [log] if isinstance(log, str) else log
     are_paths = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
-    source = Corpus(names) if are_paths else files_or_texts(log)
-    corpus = (
-        source
-        if isinstance(source, Corpus)
-        else Corpus.of([source] if isinstance(source, dict) else source)
-    )
+    corpus = Corpus(names) if are_paths else as_corpus(log, one_row=dict)
     notes = Notes(skip_bad_rows=True)
-    return count_log(entries_of(corpus, notes, progress), corpus, notes, tokenizer).with_prices(
-        price
-    )
+    entries = entries_of(corpus, notes, progress)
+    return count_log(entries, corpus, notes, tokenizer).with_prices(price)

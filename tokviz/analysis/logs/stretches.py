@@ -161,14 +161,13 @@ class StretchCounter:
         if (settings := fingerprint(bare)) is None:
             raise TokvizError("The request's tools or settings hold something that isn't JSON.")
         with reported_as("This request can't be counted."):
-            ends: list[PromptStretch] = []
-            for step in (estimate.opening, estimate.closing):
-                if (stretch := known.get((settings, step.__name__))) is None:
-                    notes: list[str] = []
-                    charges = list(step(bare, notes))
-                    notes += () if ends else remarks.on_estimate(bare, charges)
-                    stretch = self._planned((settings, step.__name__), bare, charges, notes, {})
-                ends.append(stretch)
+            if (opening := known.get((settings, "opening"))) is None:
+                notes: list[str] = []
+                charges = list(estimate.opening(bare, notes))
+                notes += remarks.on_estimate(bare, charges)
+                opening = self._planned((settings, "opening"), bare, charges, notes, {})
+            if (closing := known.get((settings, "closing"))) is None:
+                closing = self._planned((settings, "closing"), bare, estimate.closing(bare), [], {})
             contexts, tools = estimate.contexts(request), request.tool_names()
             keys = [
                 (message.fingerprint, context, tools.get(index))
@@ -180,25 +179,24 @@ class StretchCounter:
                 known.get(key) or self._of_message(message, key)
                 for message, key in zip(request.messages, keys, strict=True)
             ]
-        stretches = [ends[0], *stretches, ends[1]]
+        stretches = [opening, *stretches, closing]
         return Counted(stretches, [note for each in stretches if each.notes for note in each.notes])
 
     def _of_message(self, message: Message, key: tuple[int, Hashable, str | None]) -> PromptStretch:
         """`key` is its fingerprint, its context and, for a result, its tool."""
         assert isinstance(self.method, Estimate)
-        alone, notes, (_, context, tool) = Request([message]), list[str](), key
+        alone, (_, context, tool) = Request([message]), key
         if not message.fingerprint:  # It was made of a field, such as "system", or has no JSON.
             refuse_half_characters(alone)
             key = hash(fingerprint(message)), context, tool
             if key in self.known:
                 return self.known[key]
-        charges = list(self.method.message(message, 0, context, notes))
-        if message.reasoning or message.extras or message.name:
-            notes += remarks.on_estimate(alone, charges)
+        charges = list(self.method.message(message, 0, context))
+        has_more = message.reasoning or message.extras or message.name
+        notes = list(remarks.on_estimate(alone, charges)) if has_more else []
         stretch = self._planned(key, alone, charges, notes, {} if tool is None else {0: tool})
-        if tool is not None:  # Only what is charged: Gemini gets JSON's values, not its layout.
-            texts = (cost for place, cost in charges if place.field == "texts")
-            stretch.result = "\n".join(text for text in texts if isinstance(text, str))
+        if tool is not None and charges:
+            stretch.result = "\n".join(self.method.received(message))
         return stretch
 
     def _planned(

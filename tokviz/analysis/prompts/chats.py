@@ -169,7 +169,7 @@ def chat(
         attribution = attribute_estimate(method, loaded, request, places, training)
     parts = tally(request, places, attribution.owners)
     notes = [*model_notes, *loaded.origin.notes, *request.notes, *attribution.notes]
-    notes += notes_on_request(request, loaded, attribution.tokens)
+    notes += notes_on_request(request, loaded, method, attribution.tokens)
     if attribution.learned is not None and not attribution.learned.any():
         notes.append(
             "Nothing is learned from this example: it has no turn of the assistant's to train on."

@@ -13,7 +13,7 @@ from tokviz.analysis.prompts.formats.choice import format_of, published_format
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import Remedy, TokvizError
 from tokviz.loading import TokenizerLike, load, load_named
-from tokviz.sources.catalog import OFFLINE_DEFAULT, bare_name, is_publishers
+from tokviz.sources.catalog import OFFLINE_DEFAULT, bare_name, stand_in_by_name
 from tokviz.sources.names import tokenizer_for
 
 _USUAL_GEMINI = "gemini-2.5-flash"
@@ -27,12 +27,8 @@ class Target(NamedTuple):
 
 def stand_in_for(model: str) -> str | None:
     """For a hosted model whose publisher names no tokenizer, the one that fits its bills."""
-    name = bare_name(model)
-    found = (
-        family.STAND_IN for family in (openai, gemini, mistral) if family.NAMES.fullmatch(name)
-    )
-    stand_in = next(found, None)
-    return stand_in if stand_in and is_publishers(model) and not tokenizer_for(model) else None
+    stand_in = stand_in_by_name(model)
+    return stand_in if stand_in and not tokenizer_for(model) else None
 
 
 def standing_in(model: str, load_: Callable[[str], Tokenizer] = load_named) -> Tokenizer | None:
@@ -61,9 +57,9 @@ def or_stand_in(
 
 def _stand_in_estimate(model: str, stand_in: str, api: str) -> Estimate:
     name = bare_name(model)
-    if stand_in == openai.STAND_IN:
+    if stand_in in openai.TOKENIZERS:
         return openai.estimate_for(stand_in, name, api)
-    if stand_in == gemini.STAND_IN:
+    if stand_in in gemini.TOKENIZERS:
         return gemini.estimate_for(stand_in, name)
     return mistral.estimate_for(name)
 
@@ -78,8 +74,8 @@ def _default_for(model: str, api: str) -> tuple[Tokenizer, list[str]]:
             # Gemini's estimate can use another vocabulary. Gemma 4's exact prompt can't.
             if name != "gemma-4" or not bare_name(model).startswith("gemini"):
                 raise
-            note = f"{name} can't be loaded, so this estimate uses {gemini.STAND_IN}."
-            return load_named(gemini.STAND_IN), [note]
+            note = f"{name} can't be loaded, so this estimate uses gemma-3."
+            return load_named("gemma-3"), [note]
     if not model and api == "Gemini":  # Its REST API has the model in the address.
         note = f"The request names no model, so this is the count for {_USUAL_GEMINI}."
         return load_named(_USUAL_GEMINI), [note]

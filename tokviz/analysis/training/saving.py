@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from tokviz.analysis.training.recipe import Recipe
+from tokviz.analysis.training.recipe import Recipe, suffix
 from tokviz.errors import Remedy, TokvizError
 from tokviz.sources.download import atomic_file
 from tokviz.sources.settings import CONFIG
@@ -76,6 +76,18 @@ def check_free(path: str | os.PathLike[str], overwrite: bool, also: Iterable[str
             f"{taken[0]} already exists{others and f', with {others}'}. Choose another name.",
             Remedy("To replace or remove them all" if others else "To replace it", "overwrite"),
         )
+
+
+def notes_on_name(path: str, algorithm: str) -> list[str]:
+    """tokviz reads a file by its content, and other programs go by its name."""
+    own, given = suffix(algorithm), Path(path).suffix.lower()
+    if given == own or given not in (".json", ".model") or names_a_folder(path):
+        return []
+    held = "a SentencePiece .model" if own == ".model" else "a tokenizer.json"
+    return [
+        f"{path} will hold {held}, despite its name. End the name in {own}, or in / for a folder "
+        "that transformers loads."
+    ]
 
 
 def write_file(path: Path, content: bytes) -> None:

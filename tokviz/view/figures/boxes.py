@@ -86,5 +86,5 @@ def in_rows(items: Iterable[Wide], room: float, gap: float) -> list[list[Wide]]:
     return rows
 
 
-def wrapped(boxes: Iterable[Box], room: float, gap: float, *, centred: bool = True) -> Box:
-    return stack((row(own, gap, centred=centred) for own in in_rows(boxes, room, gap)), gap)
+def wrapped(boxes: Iterable[Box], room: float, gap: float) -> Box:
+    return stack((row(own, gap, centred=False) for own in in_rows(boxes, room, gap)), gap)

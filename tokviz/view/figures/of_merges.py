@@ -156,7 +156,7 @@ def merges_figure(
     chips = Chips(style, style.room - _NOTE_WIDTH - _NOTE_GAP)
     drawn = [_word(word, tokenizer, scores, chips, style) for word in distinct]
     title = tokenizer.label
-    drawing = stack([frame.heading(title, style), wrapped(drawn, style.room, 24, centred=False)], 4)
+    drawing = stack([frame.heading(title, style), wrapped(drawn, style.room, 24)], 4)
     key = list(notes)
     if len(distinct) < len(words):
         key.append("A repeated word is drawn once.")

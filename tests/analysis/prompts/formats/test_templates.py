@@ -18,6 +18,7 @@ from tests.analysis.prompts.support import (
     call,
     check_parts,
     learned_text,
+    prompt_text,
     result,
     text_of,
     trl_templates,
@@ -27,7 +28,6 @@ from tests.analysis.prompts.support import (
 )
 from tests.support import load, shared
 from tokviz import limits
-from tokviz.analysis.prompts.formats.choice import prompt_text
 
 # Where trl treats a `<think>` that the reply's header only partly writes in another way.
 THINK_TAGS_DIFFER = ("deepseekv4_1_flash", "nemotron_3")

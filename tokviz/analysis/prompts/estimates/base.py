@@ -42,11 +42,13 @@ class Estimate(ABC):
         """For each message, all that its charges depend on, other than itself."""
 
     @abstractmethod
-    def message(
-        self, message: Message, index: int, context: Any, notes: list[str]
-    ) -> Iterable[Charge]: ...
+    def message(self, message: Message, index: int, context: Any) -> Iterable[Charge]: ...
 
-    def closing(self, request: Request, notes: list[str]) -> Iterable[Charge]:
+    def received(self, result: Message) -> Sequence[str]:
+        """The texts of a tool's result that reach the model."""
+        return result.texts
+
+    def closing(self, request: Request) -> Iterable[Charge]:
         """What opens the reply. It reads none of the messages."""
         return ()
 
@@ -54,8 +56,8 @@ class Estimate(ABC):
         bare = replace(request, messages=[])
         yield from self.opening(bare, notes)
         for index, context in enumerate(self.contexts(request)):
-            yield from self.message(request.messages[index], index, context, notes)
-        yield from self.closing(bare, notes)
+            yield from self.message(request.messages[index], index, context)
+        yield from self.closing(bare)
 
 
 def charged_ids(tokenizer: Tokenizer, charges: list[Charge]) -> list[Ints]:

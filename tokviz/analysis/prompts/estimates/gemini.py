@@ -13,8 +13,6 @@ from tokviz.analysis.prompts.parts import SCHEMA, TEMPLATE, PartKey
 from tokviz.readers.requests.conversation import Call, Json, Message, Request, dumped, parsed
 
 TOKENIZERS = ("gemini-1.5", "gemma-3", "gemma-4")
-# For these models, where Google names no tokenizer.
-STAND_IN, NAMES = "gemma-3", re.compile(r"gemini-([2-9].*|(flash|pro).*-latest)")
 
 _Costs = Iterable[str | int]
 
@@ -45,18 +43,24 @@ class _GeminiEstimate(Estimate):
         """For a result, the tool that gave it."""
         return list(map(request.tool_names().get, range(len(request.messages))))
 
-    def message(
-        self, message: Message, index: int, context: str | None, notes: list[str]
-    ) -> Iterator[Charge]:
+    def message(self, message: Message, index: int, context: str | None) -> Iterator[Charge]:
         yield Charge(TEMPLATE, self.per_turn)
         yield from (Charge(PartKey("reasoning", index), text) for text in message.reasoning)
         costs: _Costs = message.texts
         if context is not None:
-            text = "\n".join(message.texts)
-            costs = self.result(context, v if isinstance(v := parsed(text), dict) else text)
+            costs = self.result(context, _response(message))
         yield from (Charge(PartKey("texts", index), cost) for cost in costs)
         for item, call in enumerate(message.calls):
             yield from (Charge(PartKey("calls", index, item), cost) for cost in self.call(call))
+
+    def received(self, result: Message) -> list[str]:
+        return ["\n".join(filter(None, _strings(_response(result))))]
+
+
+def _response(result: Message) -> Json | str:
+    """An object arrives as its values, without its layout. Anything else arrives as text."""
+    text = "\n".join(result.texts)
+    return value if isinstance(value := parsed(text), dict) else text
 
 
 def _strings(value: Any) -> Iterator[str]:

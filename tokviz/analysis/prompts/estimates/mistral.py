@@ -11,11 +11,6 @@ from tokviz.analysis.prompts.estimates.base import Charge, Estimate, measured
 from tokviz.analysis.prompts.parts import TEMPLATE, PartKey
 from tokviz.readers.requests.conversation import Message, Request, dumped
 
-STAND_IN = "tekken"
-NAMES = re.compile(
-    r"(mistral-(tiny|small|medium|large|saba)|magistral-(small|medium)|ministral-\d+b|codestral"
-    r"|devstral(-small|-medium)?|pixtral-12b|open-mistral-nemo)(-latest|-2[5-9]\d\d|-\d([-.]\d)?)?"
-)
 # These have version 15, which states the reasoning effort even when the request gives none.
 _WITH_SETTINGS = re.compile(
     r"mistral-(small|medium)-(latest|2[6-9]\d\d|3[-.]5)|magistral-small-latest"
@@ -55,9 +50,7 @@ class MistralEstimate(Estimate):
         last = len(request.messages) - 1
         return [request.prefill and index == last for index in range(last + 1)]
 
-    def message(
-        self, message: Message, index: int, context: bool, notes: list[str]
-    ) -> Iterator[Charge]:
+    def message(self, message: Message, index: int, context: bool) -> Iterator[Charge]:
         if message.role != "assistant":
             yield _SPECIAL
         if any(message.reasoning):

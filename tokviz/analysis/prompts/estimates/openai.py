@@ -17,8 +17,6 @@ from tokviz.analysis.prompts.parts import SCHEMA, TEMPLATE, PartKey
 from tokviz.readers.requests.conversation import Message, ReplySchema, Request
 
 TOKENIZERS = ("cl100k_base", "o200k_base")
-# For these models, where tiktoken names no tokenizer.
-STAND_IN, NAMES = "o200k_base", re.compile(r"(computer-use-|codex-|gpt-[6-9]\b).*")
 
 _PER_MESSAGE, _PER_NAME, _PER_REPLY = 3, 1, 3
 # What opens the tools or the reply's schema in Chat Completions, beyond a system message's header.
@@ -130,9 +128,7 @@ class OpenAIEstimate(Estimate):
                     contexts[index] = _Context(is_compacted=True)
         return contexts
 
-    def message(
-        self, message: Message, index: int, context: _Context, notes: list[str]
-    ) -> Iterator[Charge]:
+    def message(self, message: Message, index: int, context: _Context) -> Iterator[Charge]:
         if context.is_compacted:
             return
         if any(message.texts) or not message.calls:
@@ -171,7 +167,7 @@ class OpenAIEstimate(Estimate):
             use = f'recipient_name":"functions.{call.name}","parameters":{call.arguments}}}'
             yield Charge(PartKey("calls", index, item), use)
 
-    def closing(self, request: Request, notes: list[str]) -> Iterator[Charge]:
+    def closing(self, request: Request) -> Iterator[Charge]:
         if not request.reply_header:
             return
         if self._generation.reasons:

@@ -1,10 +1,9 @@
 """Which format a tokenizer's prompts are written in."""
 
-from dataclasses import replace
 from importlib.util import find_spec
 from os.path import lexists
 
-from tokviz.analysis.prompts.formats.base import Format, succeeded
+from tokviz.analysis.prompts.formats.base import Format
 from tokviz.analysis.prompts.formats.meta import GENERATIONS, MetaFormat
 from tokviz.analysis.prompts.formats.mistral import MistralFormat, is_mistrals
 from tokviz.analysis.prompts.formats.sandbox import start_worker
@@ -12,8 +11,6 @@ from tokviz.analysis.prompts.formats.template import TemplateFormat
 from tokviz.core.encoder import derived
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError, reported_as
-from tokviz.loading import TokenizerLike, load
-from tokviz.readers.requests.bodies import RequestLike, read_request
 from tokviz.sources.catalog import find_entry
 from tokviz.sources.ollama import NO_TEMPLATE_NOTE
 
@@ -59,9 +56,3 @@ def format_of(tokenizer: Tokenizer) -> Format:
         f"No chat format is published with {tokenizer.name}, so tokviz can't show a prompt for it. "
         "Try a chat model's tokenizer, such as llama-3, smollm2 or tekken."
     )
-
-
-def prompt_text(tokenizer: TokenizerLike, source: RequestLike, *, reply_header: bool = True) -> str:
-    """A request in the tokenizer's chat format, before it is encoded."""
-    request = replace(read_request(source), reply_header=reply_header)
-    return succeeded(format_of(load(tokenizer)).write([request])[0]).text

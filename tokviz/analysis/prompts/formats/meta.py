@@ -15,7 +15,7 @@ from tokviz.analysis.prompts.formats import mapping
 from tokviz.analysis.prompts.formats.base import CodedFormat, Piece
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
-from tokviz.readers.requests.conversation import Call, Message, Request
+from tokviz.readers.requests.conversation import Call, Message, Request, dumped
 
 _ROLES = {"system": "system", "user": "user", "assistant": "assistant", "tool": "ipython"}
 
@@ -108,7 +108,7 @@ def _in_python(value: Any) -> str:
         return f"[{', '.join(map(_in_python, value))}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_in_python(k)}: {_in_python(v)}" for k, v in value.items()) + "}"
-    return json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)
+    return dumped(value) if isinstance(value, str) else str(value)
 
 
 def _calls_of_4(calls: list[Call]) -> str:

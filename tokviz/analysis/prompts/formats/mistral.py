@@ -1,6 +1,5 @@
 """Mistral's formats, from mistral-common."""
 
-import json
 import tempfile
 from functools import cache
 from importlib import metadata, resources
@@ -12,7 +11,7 @@ from tokviz.analysis.prompts.formats import mapping
 from tokviz.analysis.prompts.formats.base import CodedFormat, Piece
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.engines.sentencepiece.engine import SentencePieceEngine
-from tokviz.readers.requests.conversation import Json, Message, Request
+from tokviz.readers.requests.conversation import Json, Message, Request, dumped
 from tokviz.sources.catalog_files import sha256_of
 
 # mistral-common reads a SentencePiece file's version from its name.
@@ -88,7 +87,7 @@ class MistralFormat(CodedFormat):
 
     def schema_text(self, request: Request) -> str:
         if self._writes_schemas and request.reply_schema:
-            return json.dumps(request.reply_schema.schema, ensure_ascii=False)
+            return dumped(request.reply_schema.schema)
         return ""
 
     def pieces(self, request: Request, notes: list[str]) -> list[Piece]:
