@@ -16,6 +16,12 @@ def test_a_pattern_that_no_tokenizer_takes_is_noted(command):
     assert output == invoke(command_line, *arguments)[0]
 
 
+def test_a_pattern_with_no_tokenizer_is_noted():
+    assert (
+        "no effect on a request's model" in invoke(command_line, "chat", "--pattern", ".", "a")[1]
+    )
+
+
 def test_a_pattern_may_be_for_one_of_several(tmp_path):
     lines = (f"{base64.b64encode(bytes([byte])).decode()} {byte}\n" for byte in range(256))
     (ranks := tmp_path / "bytes.tiktoken").write_text("".join(lines))

@@ -105,6 +105,13 @@ class _Commands(click.Group):
         except TokvizError as error:
             command = self.commands[context.invoked_subcommand or "serve"]
             raise click.ClickException(output.worded(error, command)) from error
+        # click and Rich would each exit with 1 on a closed pipe, which here means a failed gate.
+        except BrokenPipeError:
+            return _CLOSED_PIPE
+        except SystemExit as error:
+            if isinstance(error.__context__, BrokenPipeError):
+                return _CLOSED_PIPE
+            raise
 
 
 @click.group(
@@ -137,11 +144,6 @@ def _run() -> int:
         return 130
     except BrokenPipeError:
         return _CLOSED_PIPE
-    except SystemExit as error:
-        # click and Rich turn a closed pipe into 1, which here means a failed gate.
-        if isinstance(error.__context__, BrokenPipeError):
-            return _CLOSED_PIPE
-        raise
     except click.ClickException as error:
         problem = error.format_message()
         if isinstance(error, click.NoSuchOption):

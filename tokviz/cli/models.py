@@ -28,7 +28,7 @@ def load(name: str, pattern: str | None = None) -> "tokviz.Tokenizer":
 def note_if_unused(pattern: str | None, loaded: "list[tokviz.Tokenizer]") -> None:
     """Among several tokenizers, --pattern need be meant for only one."""
     if pattern and not any(each.origin.settings.takes_pattern for each in loaded):
-        names = listed(list(dict.fromkeys(each.name for each in loaded))) or "a request's model"
+        names = listed([*dict.fromkeys(each.name for each in loaded)] or ["a request's model"])
         output.remark(
             f"--pattern has no effect on {names}. It is for a bare rank file or vocab.json."
         )

@@ -1,4 +1,4 @@
-"""Options that several commands share. Each set reaches the command as one object."""
+"""Options for files, formats and prices. Each set reaches the command as one object."""
 
 from collections.abc import Callable
 from functools import wraps

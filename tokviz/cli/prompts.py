@@ -211,7 +211,7 @@ def chat(
     from tokviz.view.reports import of_prompts
 
     names = list(dict.fromkeys(tokenizer))
-    # Of several, one that fails to load stops no other, so those are loaded later if they can be.
+    # Several names are loaded as they are compared, so that one that fails stops no other.
     sources = _fetched(names, pattern) if pattern or len(names) == 1 else names
     source = sources[0] if len(names) == 1 else None
     only_requests = "second -m" if names[1:] else "--training: `profile` takes a dataset" * training
