@@ -40,7 +40,7 @@ _FIRST_RESULTS = {
     "Compare": ".block.lanes",
     "Vocabulary": ".entry-table .row",
     "Model input": ".part-list",
-    "Corpus": "[data-testid=stDataFrame]",
+    "Corpus": ".tv-report table",
     "Check": ".tv-verdict",
     "Train": ".st-key-merges .tokviz",
 }

@@ -90,7 +90,9 @@ def downloaded(page, label):
 
 
 def cell(page, text):
-    return page.get_by_role("gridcell", name=text, exact=True, include_hidden=True).first
+    """In one of Streamlit's tables or a report's."""
+    in_grid = page.get_by_role("gridcell", name=text, exact=True, include_hidden=True)
+    return in_grid.or_(page.get_by_role("cell", name=text, exact=True)).first
 
 
 def editor(page):

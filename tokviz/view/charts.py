@@ -47,8 +47,10 @@ def columns(rows: ResultRows, measure: str, counted: str) -> alt.Chart:
 
 def bars(rows: ResultRows, counted: str) -> Any:
     """Rows have `name` and `count`. The longest bar comes first."""
+    # The longest bar's figure needs room after it, even on a phone.
+    scale = alt.Scale(domainMax=1.25 * max((row["count"] for row in rows), default=1), nice=False)
     base = _chart(rows, alt.Step(20)).encode(
-        x=alt.X("count:Q", title=counted),
+        x=alt.X("count:Q", title=counted, scale=scale),
         y=alt.Y(
             "name:N",
             title=None,
@@ -206,7 +208,7 @@ def premium_map(rows: ResultRows, order: list[str]) -> Any:
             "row": row["language"],
             "column": row["tokenizer"],
             "value": row["premium"] if row["rank"] else None,
-            "label": f"{row['premium']:.2f}×" if row["rank"] else "⚠ unknowns",
+            "label": f"{row['premium']:.2f}×" if row["rank"] else "⚠ lossy",
             "detail": f"{row['tokens']:,} tokens, {row['unknown_share']:.0%} of the text unknown",
         }
         for row in rows

@@ -60,8 +60,8 @@ def show(tokenizers: list[Tokenizer], top: DeltaGenerator) -> None:
         with settings:
             widgets.note(
                 "A premium is a language's tokens over the baseline's, for the same meaning. A "
-                f"cell where over {LOST_SHARE:.0%} of the text became unknown is marked and not "
-                "ranked. Click a row to open its text in Compare."
+                f"cell where over {LOST_SHARE:.0%} of the text became unknown is marked lossy and "
+                "not ranked. Click a row to open its text in Compare."
             )
             widgets.note(" ".join([*notes, *premiums.notes]))
             with widgets.fields():

@@ -50,8 +50,9 @@ def text_file() -> ChosenFile | None:
     for name, upload in list(files.files.items()):
         with widgets.fields():
             _encoding(upload)
-            inputs.button("Forget", files.forget)
-            widgets.note(f"Showing {name}.")
+            with widgets.row():
+                inputs.button("Forget", files.forget)
+                widgets.note(f"Showing {name}.")
         return upload.chosen(name)
     return None
 

@@ -23,13 +23,13 @@ from tokviz.progress import Progress
 from tokviz.result import ResultRows
 from tokviz.view.exports import to_csv, to_json
 from tokviz.view.labels import harmless, visible
+from tokviz.view.reports.blocks import column_title
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Value = TypeVar("Value")
 
-_TITLES = {"id": "ID", "normalized": "Min–max", "characters_per_token": "Characters a token"}
 _FORMATS = {"id": "%d", "indicator": "%.5f", "characters_per_token": "%.2f", "similarity": "%.3f"}
 
 
@@ -137,7 +137,7 @@ def table(
     shown = {name: frame[name].map(visible) for name in ("text", "piece", "word") if name in frame}
     config, formats = st.column_config, {}
     for name in frame.columns:
-        title = _TITLES.get(name, name.replace("_", " ").capitalize()) if titled else name
+        title = column_title(name) if titled else name
         if name in ("normalized", "share") and frame[name].dtype.kind != "O":
             formats[name] = config.ProgressColumn(title, format="percent", min_value=0, max_value=1)
         elif frame[name].dtype.kind in "if":

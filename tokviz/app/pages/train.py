@@ -4,6 +4,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, wait
 from functools import partial
 from pathlib import PurePath
+from typing import Any
 
 import streamlit as st
 
@@ -22,6 +23,7 @@ from tokviz.app.components import (
     inputs,
     navigation,
     pickers,
+    reports,
     token_view,
     uploads,
     widgets,
@@ -36,11 +38,12 @@ from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import TokvizError
 from tokviz.view.labels import label
 from tokviz.view.payloads.shapes import MergeStep
+from tokviz.view.reports.blocks import Table, column_title
 
 _NOTHING, _MODEL = "Nothing", "A model's tokenizer"
 _LESSON = "low low low lower lowest newer newest\n"
 _USUAL_SIZES = {"bpe": 320, "character-bpe": 140}
-_COLUMNS = ("tokenizer", "entries", "tokens", "ratio", "characters_per_token", "unknowns", "lossy")
+_COLUMNS = ("tokenizer", "entries", "tokens", "unknowns", "ratio", "characters_per_token")
 # A quick training is shown with its result, and a slow one is looked at this often.
 _POLL_SECONDS = 0.5
 
@@ -228,6 +231,13 @@ def _lesson(tokenizer: Tokenizer) -> None:
     token_view.fixed({"kind": "lesson", "sections": [{"title": "", "steps": [step]}]}, key="merges")
 
 
+def _figures(row: dict[str, Any]) -> dict[str, Any]:
+    return {
+        column_title(name): f"{row[name]:.2f}" if isinstance(row[name], float) else row[name]
+        for name in _COLUMNS
+    }
+
+
 def _held_out(results: dict[Tokenizer, Trained]) -> None:
     """`results` start with the newest."""
     st.subheader("On held-out text")
@@ -239,7 +249,7 @@ def _held_out(results: dict[Tokenizer, Trained]) -> None:
         rows = current().cache.get(
             held_out.table, text, tuple(dict.fromkeys([*results, *(rivals or ())]))
         )
-    widgets.table([{name: row[name] for name in _COLUMNS} for row in rows], "Held-out counts")
+    reports.show([Table([_figures(row) for row in rows])])
     sentences = [
         f"On {len(text):,} characters that were kept out of training. Ratio is tokens over the "
         "fewest.",

@@ -62,7 +62,7 @@ def _facts(tokenizer: Tokenizer) -> None:
                 f"{name.title()} learned score", "–" if facts[name] is None else number(facts[name])
             )
     scores = tokenizer.vocabulary.scores
-    widgets.note(f"The score is {scores.sort}. {scores.meaning} {scores.caveat}")
+    widgets.note(f"{scores.meaning} {scores.caveat}")
     widgets.note(" · ".join(f"{count:,} {kind}" for kind, count in facts["kinds"].items()))
     roles = [f"{role}: {facts[name] or 'none'}" for role, name in _ROLES.items()]
     limit = f"{facts['length_limit']:,} tokens" if facts["length_limit"] else "not stated"

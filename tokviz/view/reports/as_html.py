@@ -15,7 +15,9 @@ from tokviz.view.reports.blocks import (
     Table,
     Tokens,
     cell,
+    column_title,
     holds_numbers,
+    percent,
 )
 
 STYLES = f"<style>{Path(__file__).with_name('report.css').read_text('utf-8')}</style>"
@@ -49,17 +51,25 @@ def _tokens(block: Tokens) -> str:
     return _tag("div", "lines", *cells) if cells else ""
 
 
+def _cell(column: str, value: object) -> str:
+    if column == "share" and isinstance(value, float):
+        return f'<span class="tv-share" style="--share: {value:.1%}">{percent(value)}</span>'
+    return _text(cell(column, value))
+
+
 def _table(table: Table) -> str:
     if not table.rows:
         return ""
     sides = ["number" * holds_numbers(table.rows, column) for column in table.rows[0]]
 
-    def line(name: str, texts: Iterable[str]) -> str:
-        return _tag("tr", "", *map(_tag, [name] * len(sides), sides, map(_text, texts)))
+    def line(name: str, cells: Iterable[str]) -> str:
+        return _tag("tr", "", *map(_tag, [name] * len(sides), sides, cells))
 
-    body = (line("td", map(cell, row, row.values())) for row in table.rows)
+    body = (line("td", map(_cell, row, row.values())) for row in table.rows)
     title = _tag("div", "heading", _text(table.title)) if table.title else ""
-    return title + _tag("table", "", line("th", table.rows[0]), *body)
+    # A table with no title can have tokenizers' names for headings, which stay as they are.
+    headings = map(column_title, table.rows[0]) if table.title else table.rows[0]
+    return title + _tag("table", "", line("th", map(_text, headings)), *body)
 
 
 def _drawn(block: ReportBlock) -> str:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Tone = Literal["", "good", "note", "warning", "error"]
 SHOWN_TOKENS = 32
 _TOKEN_COLUMNS = ("text", "piece", "word", "said")
+_TITLES = {"id": "ID", "normalized": "Min–max", "characters_per_token": "Characters a token"}
 
 
 class Headline(NamedTuple):
@@ -73,6 +74,10 @@ def amount(value: float) -> str:
     """Money, in cents or else to three significant digits."""
     decimals = max(2, 2 - floor(log10(value))) if value else 2
     return f"{value:,.{decimals}f}"
+
+
+def column_title(column: str) -> str:
+    return _TITLES.get(column, column[:1].upper() + column[1:].replace("_", " "))
 
 
 def cell(column: str, value: Any) -> str:
