@@ -5,6 +5,7 @@ import gzip
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 import requests
@@ -12,10 +13,12 @@ import requests
 import tokviz
 from benchmarks import harness
 from benchmarks.tab import new_tab
+from tests.app.steps import expect
 from tests.hub_server import Hub
 from tests.sources.test_ollama import Store
 from tests.support import file_of
-from tokviz.app.server import audience
+from tokviz.app.server import application, audience
+from tokviz.app.state.choices import Choices
 
 SERVE = [sys.executable, "-m", "tokviz", "serve", "--no-browser"]
 HOSTS = ["--allow-host=127.0.0.1", "--allow-host=tokens.test"]
@@ -89,12 +92,29 @@ def test_who_is_taken_for_a_stranger(address, hosts, expected, monkeypatch):
     assert not audience.is_strangers(address, hosts)
 
 
+@pytest.mark.parametrize(
+    ("variables", "megabytes"),
+    [
+        ({"ADDRESS": "localhost", "ALLOWED_HOSTS": "localhost ::1"}, None),
+        ({"ALLOWED_HOSTS": "localhost tokens.test"}, 4),
+        ({"ADDRESS": "0.0.0.0", "MAX_MESSAGE_SIZE": "9"}, None),
+    ],
+)
+def test_only_strangers_messages_are_smaller(variables, megabytes, monkeypatch):
+    monkeypatch.setattr(application.st, "App", app := Mock())
+    for name, value in variables.items():
+        monkeypatch.setenv(f"STREAMLIT_SERVER_{name}", value)
+    application.serve({}, trusted=False)
+    assert app().run.call_args.kwargs["config"].get("server.maxMessageSize") == megabytes
+
+
 def test_only_the_catalog_and_the_models_folder_and_never_with_a_token(url, hub, machine):
     hub.requests.clear()
     shown = page_of(url, "vocabulary")
     assert "259 entries" in shown and "private" not in shown
     for name in ("some/model", "private:1b"):
         assert "downloads none" in page_of(url, chosen=name)
+    assert "Hub ID" not in page_of(url, chosen="zzqqzz")
     assert hub.requests == []
 
     assert "30,522 entries" in page_of(url, chosen="bert")
@@ -143,8 +163,48 @@ def test_text_and_uploads_past_a_limit(url):
         return await tab.open()
 
     visiting(url, overdo)
-    assert "tokenizer.json is over the limit of 5 MB" in visiting(url, upload_tokenizer)
+    shown = visiting(url, upload_tokenizer)
+    assert "tokenizer.json is over the limit of 5 MB. For more, run tokviz on your own" in shown
     assert requests.put(f"{url}/_stcore/upload_file/a/b").text.startswith("Uploads have a route")
+
+
+def test_a_batch_past_the_limit_is_refused_and_not_left_with_the_tab(url, monkeypatch):
+    (choices := Choices()).batch.texts.set("ours " * 40_001)
+    monkeypatch.setattr("benchmarks.tab.Choices", lambda: choices)
+    shown = page_of(url, "model_input", input_view="Batch")
+    assert "The text is over the limit of 0.2 MB." in shown
+    assert '"pad_to": {"value"' in shown and '"value": "ours ours' not in shown
+
+
+def test_refusals_on_a_page_can_be_tried_again(machine, visit, tmp_path):
+    # The server lacks room, and memory, until a file of that name is there.
+    script = f"""
+import os
+from tokviz.app.state import visitors, workload
+from tokviz.cli import main
+def refuse(name, message):
+    if not os.path.exists({str(tmp_path)!r} + name):
+        raise workload.BusyError(message)
+def check_room(came=[]):  # The last place goes between the greeting and its answer.
+    came.append(True)
+    if came[1:]:
+        refuse("/room", "Full.")
+visitors.check_room = check_room
+workload.check_memory = lambda needed=0: refuse("/memory", "No memory.")
+main()
+"""
+    command = [sys.executable, "-c", script, *SERVE[3:], *HOSTS]
+    with harness.running(command, "--port", environment=machine) as app:
+        page = visit("model_input", app.url)
+        for name, message in (("room", "Full."), ("memory", "No memory.")):
+            expect(page.get_by_text(message)).to_be_visible()
+            (tmp_path / name).touch()
+            page.get_by_role("button", name="Try again").click()
+        expect(page.get_by_test_id("token").first).to_be_visible()
+
+        (tmp_path / "memory").unlink()
+        shown = page_of(app.url, "corpus", chosen="llama-3", compared=["ours.json", "llama-3"])
+        assert "No memory." in shown and "More measures" in shown
 
 
 def test_a_job_gives_its_result_or_its_refusal(url):

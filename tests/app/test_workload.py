@@ -5,7 +5,10 @@ import gc
 import threading
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import count
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -14,6 +17,8 @@ import tokviz
 from tests.support import file_of, load
 from tokviz import limits
 from tokviz.analysis.lint import look_alikes
+from tokviz.analysis.prompts.formats import template
+from tokviz.analysis.prompts.formats.choice import prompt_text
 from tokviz.app.state import cache, forgetting, jobs, visitors, workload
 from tokviz.app.state.choices import Choices
 from tokviz.app.state.workload import BusyError, Share, for_visitor
@@ -55,6 +60,77 @@ def test_one_job_at_a_time_and_other_work_goes_on():
         ):
             jobs.run(sum, [1, 2])
         assert jobs.run(sum, [1, 2]) == 3
+
+
+def as_visitors(work, shares):
+    def visit(share):
+        with for_visitor(share):
+            return work()
+
+    with ThreadPoolExecutor(len(shares)) as pool:
+        return list(pool.map(visit, shares))
+
+
+def test_those_who_want_one_tokenizer_wait_for_one_load(monkeypatch):
+    monkeypatch.setattr(kept, "one_at_a_time", workload.one_at_a_time)
+    monkeypatch.setattr(kept, "turn_to_load", workload.turn_to_load)
+    monkeypatch.setattr(kept, "_latest", {})
+    tokenizer, loads, shares = load("bert"), [], [Share() for _ in range(5)]
+    for share in shares:
+        share.add(40)  # Too much for a job.
+
+    def slow_load():
+        loads.append(time.sleep(0.1))
+        return tokenizer
+
+    assert as_visitors(lambda: kept.once(slow_load, slow_load), shares) == [tokenizer] * 5
+    assert len(loads) == 1
+
+
+def test_a_shared_result_is_made_once_though_room_is_made_meanwhile(monkeypatch):
+    monkeypatch.setattr(cache, "SHARED", cache.defaultdict(dict))
+    made = []
+
+    def make():
+        made.append(time.sleep(0.1))
+        cache.SHARED.clear()
+
+    as_visitors(lambda: cache.Cache().get(make), [Share() for _ in range(5)])
+    assert len(made) == 1
+
+
+def test_the_wait_for_a_shared_result_has_an_end(monkeypatch):
+    monkeypatch.setattr(limits, "STRANGER_JOB_SECONDS", 0.01)
+    with (
+        another_visitor_in(lambda: workload.one_at_a_time((None, list, ()))),
+        for_visitor(Share()),
+        pytest.raises(BusyError, match="still working on this"),
+    ):
+        cache.Cache().get(list)
+
+
+def test_a_visitors_earlier_run_isnt_taken_for_anothers():
+    own, made = cache.Cache(), []
+
+    def job(name):
+        with workload.turn_for_a_job():
+            made.append(name)
+            time.sleep(0.1)
+
+    names = iter("aab")
+    as_visitors(lambda: own.get(job, next(names)), [Share()] * 3)
+    assert sorted(made) == ["a", "b"]
+
+
+def test_a_crowded_moment_doesnt_fail_a_servers_template_for_good(monkeypatch, tmp_path):
+    (tmp_path / "tokenizer.json").write_bytes(tokviz.train("ours " * 9, "bpe", 259).file)
+    (tmp_path / "chat_template.jinja").write_text("{{ messages[0].content }}")
+    tokenizer, request = tokviz.load(tmp_path), [{"role": "user", "content": "Hi"}]
+    with monkeypatch.context() as crowded:
+        crowded.setattr(template, "time", Mock(monotonic=count(step=60).__next__))
+        with pytest.raises(tokviz.TokvizError, match="stopped at the limit"):
+            prompt_text(tokenizer, request)
+    assert prompt_text(tokenizer, request) == "Hi"
 
 
 def test_a_visitor_who_has_used_their_share_waits_alone(monkeypatch):

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from tokviz import limits
 from tokviz.errors import TokvizError
 
 DEFAULT = "gemini-1.5"
@@ -154,5 +155,10 @@ def unknown_name(name: str, others: list[str]) -> TokvizError:
     known = [*entries(), *others, *model_names()]
     begun = [candidate for candidate in known if len(lowered) > 2 and candidate.startswith(lowered)]
     close = begun or difflib.get_close_matches(lowered, known, n=1)
-    advice = f"Did you mean {close[0]!r}?" if close else "A Hub ID looks like owner/name."
+    hint = (
+        "Choose one from the list."
+        if limits.serves_strangers
+        else "A Hub ID looks like owner/name."
+    )
+    advice = f"Did you mean {close[0]!r}?" if close else hint
     return TokvizError(f"No tokenizer, model or file is called {name!r}. {advice}")

@@ -17,8 +17,8 @@ export const pause = () => new Promise((resolve) => setTimeout(resolve, RETRY_MI
 // A view can ask before the tab has its key. It is then told to try again.
 const signed = (message) => ({ key: tab.memory?.key ?? "", ...message });
 
-function unwrapped({ result, error, disconnected }) {
-  if (error) throw Object.assign(new Error(error), { disconnected });
+function unwrapped({ result, error, disconnected, isBusy }) {
+  if (error) throw Object.assign(new Error(error), { disconnected, isBusy });
   return result;
 }
 

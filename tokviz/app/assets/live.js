@@ -166,8 +166,12 @@ export class LiveView {
     });
   }
 
-  fail({ message, disconnected }) {
+  fail({ message, disconnected, isBusy }) {
     this.report(message);
+    if (isBusy) {
+      const again = button("plain", () => this.refresh(), "Try again");
+      this.problem.replaceChildren(notice(`${message} `, again));
+    }
     if (disconnected) this.retry();
     else this.syncedWith = tab.memory?.key;
   }

@@ -10,6 +10,7 @@ from tokviz.analysis.prompts.batches import own_pad_token, rows_of_lines
 from tokviz.app.components import inputs, token_view, widgets
 from tokviz.app.state import numbers
 from tokviz.app.state.choices import BatchChoices, Choice
+from tokviz.app.state.results import TOO_LONG
 from tokviz.app.state.session import current
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.errors import Advice
@@ -26,6 +27,8 @@ def show(tokenizer: Tokenizer) -> None:
         is_paired = choices.is_paired.value
         second = inputs.lines("Second texts, one a line", choices.pairs) if is_paired else None
     settings = _settings(tokenizer, choices)
+    for text in filter(None, (first, second)):
+        limits.check_size("The text", len(text.encode()), limits.APP_TEXT_BYTES, TOO_LONG)
     texts, pairs = rows_of_lines(first, second)
     batch = tokviz.batch(texts, tokenizer, pairs=pairs, **settings)
     width = max(map(len, batch.input_ids))

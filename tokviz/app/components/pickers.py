@@ -98,8 +98,8 @@ def _load(name: str, picker: Picker) -> Tokenizer | None:
                 return standing_in(name, load) or load(name)
             return load(name)
     except workload.BusyError as error:
-        widgets.question(str(error), {"Try again": lambda: None}, picker + name)
-        raise NotLoadedError from error
+        widgets.refusal(error, picker + name)
+        return None
     except TokvizError as error:
         retry: dict[str, Any] = {"Try again": partial(tokenizers.failures.pop, name, None)}
         widgets.question(error.problem, retry if name in tokenizers.failures else {}, picker + name)
@@ -162,7 +162,7 @@ def _pick(
             _load(usual, picker)
             widgets.note(f"Showing {_label(tokenizers, name)} instead.")
         if (tokenizer := _load(name, picker)) is None:
-            if choice.value is None and name == usual != offline:
+            if choice.value is None and name == usual != offline and usual in tokenizers.failures:
                 st.rerun()
             raise NotLoadedError
         own = tokenizers.own.get(name)
@@ -230,7 +230,7 @@ def compared_at_hand() -> list[Tokenizer]:
     """The compared tokenizers that can be had without asking anything."""
     choices, found = current().choices, []
     for name in USUALLY_COMPARED if choices.compared.value is None else choices.compared.value:
-        with suppress(TokvizError):
+        with suppress(TokvizError, workload.BusyError):
             if name not in choices.awaiting_consent:
                 found.append(current().tokenizers.load(name))
     return found

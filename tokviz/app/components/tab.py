@@ -71,7 +71,9 @@ def _check_room() -> None:
 def join(run_page: Callable[[], object]) -> None:
     """Within `run_page`, `current()` is the tab's workspace."""
     is_new = session().workspace_key not in WORKSPACES
-    if is_new and not session().greeting:
+    # A tab that has answered its greeting already has a place.
+    greeting = visitors.GREETINGS.get(session().greeting)
+    if is_new and not (greeting and greeting.workspace_key):
         _check_room()
     with st.container(key="unseen-greeter"):
         if is_new:

@@ -69,12 +69,16 @@ def errors_shown() -> Iterator[None]:
             notice(worded(error))
 
 
+def refusal(error: workload.BusyError, key: str = "busy") -> None:
+    question(str(error), {"Try again": lambda: None}, key)
+
+
 @contextmanager
 def refusals_shown() -> Iterator[None]:
     try:
         yield
     except workload.BusyError as error:
-        question(str(error), {"Try again": lambda: None}, "busy")
+        refusal(error)
 
 
 @contextmanager

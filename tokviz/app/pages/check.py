@@ -13,6 +13,7 @@ from tokviz.app.state import jobs
 from tokviz.app.state.checkups import checkup, was_hindered
 from tokviz.app.state.files import Documents
 from tokviz.app.state.session import current
+from tokviz.app.state.workload import BusyError
 from tokviz.core.tokenizer import Tokenizer
 from tokviz.progress import Progress
 from tokviz.result import Result
@@ -39,14 +40,19 @@ def _draw(stem: str, found: Result, report: Report, top: DeltaGenerator, *names:
 
 def _check() -> None:
     tokenizer = pickers.one(top := widgets.row(), "smollm2", "chosen")
-    place, cache = st.empty(), current().cache
+    above, place, cache = st.container(key="loading refusal"), st.empty(), current().cache
 
     def show_so_far(so_far: Checkup) -> None:
         with place.container():
             reports.show(checkup_report(so_far))
 
-    with st.spinner("Checking", show_time=True):
-        found = cache.get(checkup, tokenizer, show=show_so_far)
+    try:
+        with st.spinner("Checking", show_time=True):
+            found = cache.get(checkup, tokenizer, show=show_so_far)
+    except BusyError as error:
+        with above:  # The findings so far may fill the screen.
+            widgets.refusal(error)
+        return
     with place.container():
         _draw("check", found, checkup_report(found), top)
         if was_hindered(found):

@@ -62,9 +62,10 @@ def _dotted(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield prefix + name, value
 
 
-def _variable(setting: str) -> str:
-    """server.allowedHosts -> STREAMLIT_SERVER_ALLOWED_HOSTS"""
-    return "STREAMLIT_" + re.sub(r"\.|(?<=[a-z])(?=[A-Z])", "_", setting).upper()
+def _from_variable(setting: str) -> str:
+    """server.allowedHosts is in STREAMLIT_SERVER_ALLOWED_HOSTS."""
+    name = re.sub(r"\.|(?<=[a-z])(?=[A-Z])", "_", setting).upper()
+    return os.environ.get(f"STREAMLIT_{name}", "")
 
 
 def serve(overrides: dict[str, Any], *, trusted: bool) -> None:
@@ -72,13 +73,12 @@ def serve(overrides: dict[str, Any], *, trusted: bool) -> None:
     in_wheel, in_checkout = _HERE / "config.toml", _HERE.parents[2] / ".streamlit/config.toml"
     settings = tomllib.loads((in_checkout if in_checkout.exists() else in_wheel).read_text("utf-8"))
     # Streamlit takes these as flags, which would beat its own environment variables.
-    defaults = {
-        name: value for name, value in _dotted(settings) if not os.environ.get(_variable(name))
-    }
+    defaults = {name: value for name, value in _dotted(settings) if not _from_variable(name)}
     config = defaults | overrides
     if trusted:
         os.environ[audience.TRUSTED] = "1"
-    # A setting that isn't here comes from a variable, and may let anyone in.
-    if audience.is_strangers(config.get("server.address"), config.get("server.allowedHosts", ())):
+    address = config.get("server.address") or _from_variable("server.address")
+    hosts = config.get("server.allowedHosts") or _from_variable("server.allowedHosts").split()
+    if audience.is_strangers(address, hosts) and not _from_variable("server.maxMessageSize"):
         config["server.maxMessageSize"] = STRANGER_MESSAGE_MEGABYTES
     st.App(show_page, **OPTIONS).run(config=config)

@@ -32,4 +32,5 @@ def prepare_for_strangers() -> None:
     os.environ["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "1"  # Also one that `hf auth login` has saved.
     for secret in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"):
         os.environ.pop(secret, None)
-    kept.turn_to_load, workload.make_room = workload.turn_to_load, forgetting.make_room
+    kept.one_at_a_time, kept.turn_to_load = workload.one_at_a_time, workload.turn_to_load
+    workload.make_room = forgetting.make_room

@@ -153,7 +153,7 @@ def _reply(work: Callable[[], Any], size: int) -> tuple[int, str | bytes]:
     except TokvizError as error:
         status, reply = 200, {"error": error.problem}
     except workload.BusyError as error:
-        status, reply = 200, {"error": str(error)}
+        status, reply = 200, {"error": str(error), "isBusy": True}
     except _UnknownTabError:
         status, reply = (
             200,

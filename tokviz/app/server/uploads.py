@@ -8,6 +8,7 @@ from typing import cast, get_args
 
 from tokviz import limits
 from tokviz.app.server.messages import UploadAnswer, UploadRequest
+from tokviz.app.state import workload
 from tokviz.app.state.choices import Choice, Picker
 from tokviz.app.state.files import Purpose
 from tokviz.app.state.workspace import Refusal, Workspace
@@ -31,9 +32,8 @@ def _wanted_documents(purpose: Purpose, sizes: Sizes, received: dict[str, bytes]
     limit = limits.APP_TEXT_BYTES if purpose == "text" else limits.UPLOAD_BYTES
     for path, size in kept.items():
         limits.check_size(path, size, limit, "Use the tokviz command for larger files.")
-    limits.check_size(
-        "The upload", sum(kept.values()), limits.UPLOAD_BATCH_BYTES, "Add it in parts."
-    )
+    way_out = workload.OWN_MACHINE if limits.serves_strangers else "Add it in parts."
+    limits.check_size("The upload", sum(kept.values()), limits.UPLOAD_BATCH_BYTES, way_out)
     return kept
 
 

@@ -1,12 +1,12 @@
 """Slow results. One that comes from a visitor's file or tokenizer is kept for them alone."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from typing import Any, ParamSpec, TypeVar
-from weakref import WeakValueDictionary
 
 import tokviz
+from tokviz.app.state import workload
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -16,7 +16,6 @@ _LATEST_KEPT = 12
 _MISSING: Any = object()
 # Of built-in examples under the server's own tokenizers.
 SHARED: Results = defaultdict(dict)
-_making: WeakValueDictionary[Hashable, threading.Lock] = WeakValueDictionary()
 
 
 def _is_public(argument: object) -> bool:
@@ -45,11 +44,11 @@ class Cache:
         *arguments: Arguments.args,
         **unkeyed: Arguments.kwargs,
     ) -> Value:
-        kept = self._results(function, arguments)
-        # Visitors who want the same result wait for one of them to make it.
-        is_shared, lock = _is_public(arguments), threading.Lock()
-        with _making.setdefault((function, arguments), lock) if is_shared else lock:
-            if (result := kept.get(arguments, _MISSING)) is _MISSING:
+        # Visitors who want the same result wait for one run to make it, as do a stranger's runs.
+        owner = None if _is_public(arguments) else self
+        waits = owner is None or workload.is_for_stranger()
+        with workload.one_at_a_time((owner, function, arguments)) if waits else nullcontext():
+            if (result := self._results(function, arguments).get(arguments, _MISSING)) is _MISSING:
                 result = function(*arguments, **unkeyed)
             self.put(function, arguments, result)
         return result

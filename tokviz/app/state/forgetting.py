@@ -78,7 +78,7 @@ def _forget_shared_results() -> None:
     """They hold their tokenizers. So may any bounded cache, which may also hold visitors' words."""
     cache.SHARED.clear()
     ours = [module for name, module in list(sys.modules.items()) if name.startswith("tokviz.")]
-    for value in [value for module in ours for value in vars(module).values()]:
+    for value in [value for module in ours for value in list(vars(module).values())]:
         if hasattr(type(value), "cache_clear") and value.cache_parameters()["maxsize"]:
             value.cache_clear()
 

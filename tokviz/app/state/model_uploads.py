@@ -60,14 +60,16 @@ def _in_model(paths: list[str]) -> dict[str, str]:
 def _wanted_of(name: str, size: int, start: bytes) -> int:
     """How many of a file's first bytes are needed, given those that have come."""
     most = limits.UPLOADED_TOKENIZER_BYTES
+    # Many a tokenizer is over a stranger's limit with no weights at all.
+    way_out = workload.OWN_MACHINE if limits.serves_strangers else ""
     if start.startswith(b"GGUF"):
         if len(start) >= size or not ends_in_header(start):
             return len(start)
-        limits.check_size(f"The header of {name}", len(start) + 1, most)
+        limits.check_size(f"The header of {name}", len(start) + 1, most, way_out)
         return min(4 * len(start), size, most)
     if not start and PurePosixPath(name).suffix.lower() in (".gguf", ""):  # As Ollama names them.
         return min(size, _FIRST_BYTES, most)
-    way_out = "Upload the tokenizer's files without the model's weights."
+    way_out = way_out or "Upload the tokenizer's files without the model's weights."
     limits.check_size(name, size, most, way_out)
     return size
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from tokviz import limits
 from tokviz.app.state.choices import Choice, Choices
 
 FORMAT = 2
@@ -111,5 +112,14 @@ def restored(saved: dict[str, Any], version: int) -> Choices:
     return choices
 
 
+def _without_long_texts(group: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _without_long_texts(value) if isinstance(value, dict) else value
+        for name, value in group.items()
+        if not (isinstance(value, str) and len(value) > limits.APP_TEXT_BYTES)
+    }
+
+
 def saved(choices: Choices) -> dict[str, Any]:
-    return msgspec.to_builtins(choices)
+    """Without a text that is over the limit, for which the tab's greeting would be refused."""
+    return _without_long_texts(msgspec.to_builtins(choices))

@@ -1,4 +1,4 @@
-"""Share the server's time and memory among strangers. For trusted visitors, this does nothing.
+"""Share the server's time and memory among strangers. Trusted visitors are never refused.
 
 Work is done `for_visitor`, whose share of time it uses up. Within that, each kind of slow work
 waits its turn, and starts only if there is memory for it.
@@ -8,9 +8,10 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
+from weakref import WeakValueDictionary
 
 import psutil
 
@@ -23,6 +24,7 @@ _USED_BEFORE_SLOW, _USED_BEFORE_ANY = 30, 60
 _AT_ONCE = 8
 # For the other visitors' texts, and for the tables that a tokenizer builds on first use.
 RESERVE_BYTES = 150 * limits.MEGABYTE
+OWN_MACHINE = "For more, run tokviz on your own machine."
 
 
 class BusyError(Exception):
@@ -101,13 +103,32 @@ def for_visitor(share: Share) -> Iterator[None]:
         share.add(time.thread_time() - started)
 
 
+_under_way: "WeakValueDictionary[Hashable, threading.RLock]" = WeakValueDictionary()
+_finding = threading.Lock()
+
+
+@contextmanager
+def one_at_a_time(work: Hashable) -> Iterator[None]:
+    """Wait for whoever is doing this same work. A stranger waits for as long as a job can take."""
+    with _finding:
+        lock = _under_way.setdefault(work, threading.RLock())
+    longest = limits.STRANGER_QUEUE_SECONDS + limits.STRANGER_JOB_SECONDS
+    if not lock.acquire(timeout=longest if is_for_stranger() else -1):
+        raise BusyError("The server is still working on this. Try again in a moment.")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 @contextmanager
 def _turn(lock: "threading.RLock", megabytes: int, rate: int) -> Iterator[None]:
     """Each second of it adds `rate` seconds to the visitor's own."""
     if (share := _share.get()) is None:
         yield
         return
-    share.check(_USED_BEFORE_SLOW)
+    if rate:  # No page answers without its tokenizer.
+        share.check(_USED_BEFORE_SLOW)
     if not lock.acquire(timeout=limits.STRANGER_QUEUE_SECONDS):
         raise BusyError("The server is busy with another visitor's job. Try again in a moment.")
     started = time.monotonic()
@@ -132,9 +153,12 @@ def turn_to_work() -> AbstractContextManager[None]:
     return _turn(_in_this_process, 250, rate=4)
 
 
-def turn_for_a_job() -> AbstractContextManager[None]:
+@contextmanager
+def turn_for_a_job() -> Iterator[None]:
     """For a job in a process of its own, which is stopped if it needs more than is free."""
-    return _turn(_in_another, 400, rate=1)
+    # A click starts the page again, while the run before may still have the turn.
+    with one_at_a_time(_share.get()), _turn(_in_another, 400, rate=1):
+        yield
 
 
 def turn_for_own_template() -> AbstractContextManager[None]:

@@ -166,6 +166,8 @@ class TemplateFormat(Format):
                 lambda source: _Variant(source, special_tokens), self._sources[name]
             )
         if isinstance(found := self._variants[name], TokvizError):
+            if limits.serves_strangers and self.tokenizer.origin.path:
+                self._variants.pop(name, None)  # A crowded moment must not fail it for everyone.
             raise TokvizError(found.problem)
         return found
 
