@@ -205,6 +205,7 @@ main()
         (tmp_path / "memory").unlink()
         shown = page_of(app.url, "corpus", chosen="llama-3", compared=["ours.json", "llama-3"])
         assert "No memory." in shown and "More measures" in shown
+        assert "No memory." in page_of(app.url, "check", chosen="llama-3")
 
 
 def test_a_job_gives_its_result_or_its_refusal(url):

@@ -19,7 +19,7 @@ from tokviz import limits
 from tokviz.analysis.lint import look_alikes
 from tokviz.analysis.prompts.formats import template
 from tokviz.analysis.prompts.formats.choice import prompt_text
-from tokviz.app.state import cache, forgetting, jobs, visitors, workload
+from tokviz.app.state import cache, checkups, forgetting, jobs, visitors, workload
 from tokviz.app.state.choices import Choices
 from tokviz.app.state.workload import BusyError, Share, for_visitor
 from tokviz.app.state.workspace import WORKSPACES, Workspace
@@ -131,6 +131,13 @@ def test_a_crowded_moment_doesnt_fail_a_servers_template_for_good(monkeypatch, t
         with pytest.raises(tokviz.TokvizError, match="stopped at the limit"):
             prompt_text(tokenizer, request)
     assert prompt_text(tokenizer, request) == "Hi"
+
+
+def test_a_check_names_none_of_the_servers_folders(tmp_path):
+    (tmp_path / "tokenizer.json").write_bytes(tokviz.train("ours " * 9, "bpe", 259).file)
+    (tmp_path / "model.safetensors").write_bytes(b"damaged")
+    found = str(checkups.checkup(tokviz.load(tmp_path), show=id).to_dict())
+    assert f"embeddings from {tmp_path.name}" in found and str(tmp_path) not in found
 
 
 def test_a_visitor_who_has_used_their_share_waits_alone(monkeypatch):
