@@ -14,11 +14,11 @@ import psutil
 import pytest
 
 import tokviz
+from tests.analysis.prompts.support import prompt_text
 from tests.support import file_of, load
 from tokviz import limits
 from tokviz.analysis.lint import look_alikes
 from tokviz.analysis.prompts.formats import template
-from tokviz.analysis.prompts.formats.choice import prompt_text
 from tokviz.app.state import cache, checkups, forgetting, jobs, visitors, workload
 from tokviz.app.state.choices import Choices
 from tokviz.app.state.workload import BusyError, Share, for_visitor
@@ -129,7 +129,7 @@ def test_a_crowded_moment_doesnt_fail_a_servers_template_for_good(monkeypatch, t
     with monkeypatch.context() as crowded:
         crowded.setattr(template, "time", Mock(monotonic=count(step=60).__next__))
         with pytest.raises(tokviz.TokvizError, match="stopped at the limit"):
-            prompt_text(tokenizer, request)
+            tokviz.chat(request, tokenizer)
     assert prompt_text(tokenizer, request) == "Hi"
 
 

@@ -5,14 +5,14 @@ import sys
 import click
 
 import tokviz
-from tokviz.cli import options, output
-from tokviz.cli.options import Inputs
+from tokviz.cli import gates, models, options, output
+from tokviz.cli.inputs import Inputs, with_counted_inputs, with_inputs
 from tokviz.wording import counted, listed
 
 
 @click.command()
-@options.counted_inputs
-@options.tokenizers()
+@with_counted_inputs
+@models.tokenizers()
 @options.switches
 @click.option("--max", "most", type=click.IntRange(0), help="Exit with 1 if a total is above this.")
 @click.option(
@@ -54,9 +54,9 @@ def count(
         sources = list(count_documents(corpus, tokenizers, **switches).items())
         output.notes(corpus.notes)
     else:
+        size = inputs.size
         sources = [
-            (name, count_each(pieces, tokenizers, inputs.size, **switches))
-            for name, pieces in inputs
+            (name, count_each(pieces, tokenizers, size, **switches)) for name, pieces in inputs
         ]
     totals = [sum(counts[at] for _, counts in sources) for at in range(len(names))]
     lists = largest(sources, top) if top else {"source": sources}
@@ -91,7 +91,8 @@ def count(
     if most is not None and max(totals) > most:
         excesses.append(f"{counted(max(totals), 'token')} is over the budget of {most:,}.")
     output.notes(excesses if sources or not inputs.exclude else ["No file is left to count."])
-    return 1 if excesses else 0
+    is_gate = most is not None or most_each is not None
+    return gates.status(bool(excesses), gates.unread(inputs, dict(sources)) if is_gate else [])
 
 
 def _table(heading: str, lines: list[tuple[str, list[int]]], names: list[str]) -> None:
@@ -99,8 +100,8 @@ def _table(heading: str, lines: list[tuple[str, list[int]]], names: list[str]) -
 
 
 @click.command()
-@options.inputs
-@options.tokenizer()
+@with_inputs
+@models.tokenizer()
 @options.switches
 def encode(inputs: Inputs, tokenizer: "tokviz.Tokenizer", switches: dict[str, bool]) -> None:
     """Print IDs separated by spaces, on one line for each input.
@@ -119,8 +120,8 @@ def encode(inputs: Inputs, tokenizer: "tokviz.Tokenizer", switches: dict[str, bo
 
 
 @click.command()
-@options.inputs
-@options.tokenizer()
+@with_inputs
+@models.tokenizer()
 @click.option("--field", metavar="NAME", help="Which list holds the IDs, where there are several.")
 def decode(inputs: Inputs, tokenizer: "tokviz.Tokenizer", field: str | None) -> None:
     """Print the text of IDs, written as 1 2, [1, 2] or tensor([[1, 2]]).

@@ -1,5 +1,6 @@
 """Commands that show what a model receives: batch and chat."""
 
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -8,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import tokviz
-from tokviz.cli import options, output
-from tokviz.cli.options import Inputs
+from tokviz.cli import models, options, output
+from tokviz.cli.inputs import Inputs, with_inputs
 from tokviz.errors import TokvizError
 
 if TYPE_CHECKING:
@@ -45,8 +46,8 @@ def _batch_texts(
 
 
 @click.command()
-@options.inputs
-@options.tokenizer()
+@with_inputs
+@models.tokenizer()
 @click.option(
     "--pair", "pairs", multiple=True, metavar="TEXT", help="A second text. Give one for each text."
 )
@@ -157,26 +158,28 @@ def _read(
         return count_log(chain(first, entries), corpus, notes, tokenizer)
 
 
-def _fetched(name: str, pattern: str | None) -> "TokenizerLike":
-    """Download with a progress bar. The name goes on, since a model's says how to count."""
+def _fetched(names: list[str], pattern: str | None) -> "Sequence[TokenizerLike]":
+    """Download with a progress bar. A name goes on, since a model's says how to count."""
     from tokviz.analysis.prompts.formats.choice import get_ready_for
 
-    get_ready_for(name)
-    loaded = options.load_for_chats(name, pattern)
-    return loaded if pattern else name
+    for name in names:
+        get_ready_for(name)
+    loaded = [models.load_for_chats(name, pattern) for name in names]
+    models.note_if_unused(pattern, loaded)
+    return loaded if pattern else names
 
 
 @click.command()
-@options.inputs
+@with_inputs
 @click.option(
     *("-m", "--model", "tokenizer"),
     multiple=True,
     metavar="NAME",
-    shell_complete=options.complete_name,
+    shell_complete=models.complete_name,
     help="A catalog name, model name, Hub ID, file or folder. Repeatable.  "
     "[default: the request's model, or llama-3]",
 )
-@options.pattern
+@models.pattern
 @click.option("--training", is_flag=True, help="As it is trained on: no reply header, and labels.")
 @click.option(
     *("--price", "prices"),
@@ -208,7 +211,9 @@ def chat(
     from tokviz.view.reports import of_prompts
 
     names = list(dict.fromkeys(tokenizer))
-    source = _fetched(names[0], pattern) if len(names) == 1 else None
+    # Several names are loaded as they are compared, so that one that fails stops no other.
+    sources = _fetched(names, pattern) if pattern or len(names) == 1 else names
+    source = sources[0] if len(names) == 1 else None
     only_requests = "second -m" if names[1:] else "--training: `profile` takes a dataset" * training
     requests = _read(inputs, source, only_requests)
     if not isinstance(requests, list):
@@ -221,7 +226,6 @@ def chat(
     if len(names) > 1 and len(requests) > 1:
         raise TokvizError("Give two requests one -m, or give several -m one request.")
     if len(names) > 1:
-        sources = [_fetched(name, pattern) if pattern else name for name in names]
         price = options.prices(prices, names)
         chats = tokviz.compare_chats(requests[0], sources, training=training, price=price)
         if not chats.chats:

@@ -8,7 +8,7 @@ import numpy as np
 from tokviz.analysis.corpus.chat_lengths import ChatBlock
 from tokviz.analysis.corpus.row_notes import RowNotes
 from tokviz.analysis.lint.requests import notes_on_rows
-from tokviz.analysis.logs.stretches import StretchCounter
+from tokviz.analysis.logs.stretches import StretchCounter, unpacked
 from tokviz.analysis.prompts.examples import TrainingExample, training_examples
 from tokviz.analysis.prompts.formats.base import Format, attempt
 from tokviz.analysis.prompts.models import target_for
@@ -46,7 +46,7 @@ def _as_sent(
             if isinstance(counted, TokvizError):
                 found[index] = counted
                 continue
-            ids = np.frombuffer(b"".join(stretch.ids for stretch in counted.stretches), np.int32)
+            ids = unpacked(stretch.ids for stretch in counted.stretches)
             known = ids if isinstance(method, Format) else None
             found[index] = TrainingExample(
                 requests[index], known, np.zeros(len(ids), bool), counted.notes
@@ -57,9 +57,9 @@ def _as_sent(
 class ChatCounter:
     def __init__(self, tokenizer: Tokenizer) -> None:
         """Refuses a tokenizer that has no chat format."""
-        _, method, _ = target_for("", tokenizer)
+        self._method = target_for("", tokenizer).method
         self._tokenizer, self.notes = tokenizer, Notes()
-        if not isinstance(method, Format):
+        if not isinstance(self._method, Format):
             self.notes.add(
                 f"{tokenizer.name}'s prompt isn't published, so its counts are estimates."
             )
@@ -72,19 +72,19 @@ class ChatCounter:
             for row in job.rows
         ]
         sound = [request for request in read if isinstance(request, Request)]
-        examples = iter((_as_sent if job.is_log else training_examples)(sound, self._tokenizer))
-        findings = dict(zip(map(id, sound), notes_on_rows(sound, self._tokenizer), strict=True))
+        examples = (_as_sent if job.is_log else training_examples)(sound, self._tokenizer)
+        outcomes = zip(examples, notes_on_rows(sound, self._tokenizer, self._method), strict=True)
         counts = np.zeros(len(job.rows), np.int64)
         ids: list[Ints] = [np.zeros(0, np.int32)]
         masks = [np.zeros(0, bool)] * len(job.rows)
         refusals, notes = {}, RowNotes()
         for index, request in enumerate(read):
-            example = next(examples) if isinstance(request, Request) else request
+            example, found = next(outcomes) if isinstance(request, Request) else (request, [])
             if isinstance(example, TokvizError):
                 refusals[index] = example.problem
                 continue
             counts[index], masks[index] = example.count, example.learned
-            example.notes = [*example.notes, *findings[id(request)]]
+            example.notes = [*example.notes, *found]
             if example.notes or example.request.notes:
                 notes.add(job.place(job.rows[index]), example.request.notes, example.notes)
             if example.ids is not None:
