@@ -237,3 +237,9 @@ def test_a_chat_template_runs_within_its_limits(url):
         assert "over the limit" in found["problem"]
 
     visiting(url, write)
+
+
+def test_the_operator_sets_the_memory(machine):
+    little = machine | {"TOKVIZ_MEMORY_MB": "200"}
+    with harness.running([*SERVE, *HOSTS], "--port", environment=little) as app:
+        assert "no memory free" in page_of(app.url)

@@ -30,7 +30,7 @@ from tokviz.loading import kept
 def for_strangers(monkeypatch):
     monkeypatch.setattr(limits, "serves_strangers", True)
     monkeypatch.setattr(limits, "STRANGER_QUEUE_SECONDS", 0.01)
-    monkeypatch.setenv("TOKVIZ_MEMORY_MB", "1000000")
+    monkeypatch.setattr(limits, "STRANGERS_MEMORY_BYTES", 10**12)
 
 
 @contextmanager
@@ -172,9 +172,9 @@ def fill_memory():
 def test_a_job_is_stopped_or_never_started_when_memory_is_short(monkeypatch):
     made_room = []
     monkeypatch.setattr(workload, "make_room", lambda: made_room.append(True))
-    used = 1_000_000 - workload.free_bytes() // limits.MEGABYTE
+    used = limits.STRANGERS_MEMORY_BYTES - workload.free_bytes()
     for free in (700, 200):
-        monkeypatch.setenv("TOKVIZ_MEMORY_MB", str(used + free))
+        monkeypatch.setattr(limits, "STRANGERS_MEMORY_BYTES", used + free * limits.MEGABYTE)
         with for_visitor(Share()), pytest.raises(BusyError, match="no memory free"):
             jobs.run(fill_memory)
     assert made_room

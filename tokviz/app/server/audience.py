@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 
 from tokviz import limits
-from tokviz.app.state import forgetting, workload
+from tokviz.app.state import forgetting, numbers, workload
 
 TRUSTED = "TOKVIZ_TRUSTED"
 
@@ -29,6 +29,8 @@ def prepare_for_strangers() -> None:
     from tokviz.loading import kept
 
     limits.lower_for_strangers()
+    if stated := os.environ.get("TOKVIZ_MEMORY_MB"):
+        limits.STRANGERS_MEMORY_BYTES = limits.MEGABYTE * numbers.whole("TOKVIZ_MEMORY_MB", stated)
     os.environ["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "1"  # Also one that `hf auth login` has saved.
     for secret in ("HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"):
         os.environ.pop(secret, None)

@@ -5,7 +5,6 @@ waits its turn, and starts only if there is memory for it.
 """
 
 import math
-import os
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
@@ -73,8 +72,7 @@ def _processes(second: int) -> list[psutil.Process]:
 
 def free_bytes() -> int:
     """Of the limit, by this process and those that it has started."""
-    stated = os.environ.get("TOKVIZ_MEMORY_MB")
-    free = int(stated) * limits.MEGABYTE if stated else limits.STRANGERS_MEMORY_BYTES
+    free = limits.STRANGERS_MEMORY_BYTES
     for process in _processes(int(time.monotonic())):
         with suppress(psutil.NoSuchProcess):
             free -= process.memory_info().rss
