@@ -203,3 +203,15 @@ def test_a_chosen_column_can_make_a_chat_dataset_and_spreads_only_to_files_that_
     press(page, "Use in every file that has it")
     expect(page.get_by_text("a.jsonl (messages), b.jsonl (messages), c.txt.")).to_be_visible()
     expect(picked(page).first).to_have_text("Llama 3")
+
+
+def test_a_hosted_model_gets_its_stand_in_whose_scores_open_in_inspect(visit):
+    page = visit("corpus?m=mistral-large-latest")
+    add(page, ("a.txt", b"the the the dog"))
+    expect(page.get_by_text("so this estimate uses tekken")).to_be_visible()
+    assert (
+        exported(page) == tokviz.profile(["the the the dog"], ["mistral-large-latest"]).summaries()
+    )
+    page.get_by_text("More measures").click()
+    press(page, "Inspect with this corpus's scores")
+    expect(page.locator(".legend")).to_contain_text("measured log-probability")

@@ -173,3 +173,11 @@ def test_a_log_is_priced_exported_and_opens_a_miss_without_its_keys(visit):
     page.get_by_text("Files, and how each is read").click()
     expect(page.get_by_text("A log of requests to a model")).to_be_visible()
     assert "sk-secret" not in page.content()
+
+
+def test_a_phone_shows_every_column_of_a_log(visit):
+    page = visit("model_input", width=390)
+    mode(page, "Log")
+    expect(page.locator(".tv-report table")).to_have_count(3)
+    edges = "all => all.map(one => one.getBoundingClientRect().right)"
+    assert max(page.locator(".tv-report td").evaluate_all(edges)) <= 390

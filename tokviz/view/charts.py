@@ -22,7 +22,7 @@ def histogram(rows: ResultRows, measure: str, counted: str, *, log: bool = False
     ticks = alt.Axis(values=[10**power for power in range(7)]) if log else alt.Axis()
     return (
         _chart(rows)
-        .mark_bar(color=BLUE)
+        .mark_bar(color=BLUE, binSpacing=1)
         .encode(
             x=alt.X("from:Q", title=measure, bin="binned", axis=alt.Axis(tickCount=8)),
             x2="to:Q",

@@ -83,7 +83,7 @@ def _look(first: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def _load(name: str, picker: Picker) -> Tokenizer | None:
+def _load(name: str, picker: Picker, estimates: bool = False) -> Tokenizer | None:
     """The tokenizer, or None with the reason on the page."""
     tokenizers, asking = current().tokenizers, current().choices.awaiting_consent
     if name in asking and name not in tokenizers.own:
@@ -94,7 +94,7 @@ def _load(name: str, picker: Picker) -> Tokenizer | None:
     try:
         with widgets.progress("Downloading the tokenizer") as progress:
             load = partial(tokenizers.load, progress=progress)
-            if picker in _FOR_REQUESTS and name not in tokenizers.own:
+            if (estimates or picker in _FOR_REQUESTS) and name not in tokenizers.own:
                 return standing_in(name, load) or load(name)
             return load(name)
     except workload.BusyError as error:
@@ -195,9 +195,15 @@ def for_request(place: DeltaGenerator) -> list[Tokenizer]:
 
 
 def several(
-    place: DeltaGenerator, usual: Sequence[str] = USUALLY_COMPARED, picker: Picker = "compared"
+    place: DeltaGenerator,
+    usual: Sequence[str] = USUALLY_COMPARED,
+    picker: Picker = "compared",
+    estimates: bool = False,
 ) -> list[Tokenizer]:
-    """Draw a picker of several in `place`. One that can't be had doesn't block the others."""
+    """Draw a picker of several in `place`. One that can't be had doesn't block the others.
+
+    With `estimates`, a hosted model that has no published tokenizer gets its stand-in.
+    """
     choice, tokenizers, remarks = _choice(picker), current().tokenizers, _remarks(picker)
 
     def needs_fallback() -> bool:
@@ -206,7 +212,7 @@ def several(
     is_fallback = needs_fallback()
     names = list(BUNDLED if is_fallback else usual if choice.value is None else choice.value)
     look = _look(names)
-    look.update(select_all=False, max_selections=limits.COMPARED_TOKENIZERS)
+    look.update(select_all=False, wrap=True, max_selections=limits.COMPARED_TOKENIZERS)
     with place:
         draw = partial(st.multiselect, "Tokenizers", default=names, **look)
         meaning = partial(_meaning, choice, tokenizers, look["options"])
@@ -216,7 +222,9 @@ def several(
         _refusal(picker, names)
         _note_joined(names)
         tried = dict.fromkeys([*usual, *names] if is_fallback else names)
-        found = list(dict.fromkeys(filter(None, [_load(name, picker) for name in tried])))
+        found = list(
+            dict.fromkeys(filter(None, [_load(name, picker, estimates) for name in tried]))
+        )
         if is_fallback:
             widgets.note("Showing tokenizers that work offline instead.")
         elif needs_fallback():

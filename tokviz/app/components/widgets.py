@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
-_FORMATS = {"id": "%d", "indicator": "%.5f", "characters_per_token": "%.2f", "similarity": "%.3f"}
+_FORMATS = {"id": "%d", "indicator": "%.5f", "centroid_distance": "%.3f", "similarity": "%.3f"}
 
 
 def note(text: str) -> None:

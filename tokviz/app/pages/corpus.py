@@ -10,6 +10,7 @@ from tokviz import limits
 from tokviz.analysis.corpus.chat_lengths import ChatLengths
 from tokviz.analysis.corpus.profiles import Profile, Profiles
 from tokviz.analysis.prompts.formats.choice import published_format
+from tokviz.analysis.prompts.models import stand_in_for
 from tokviz.app.components import (
     adapted_panel,
     inputs,
@@ -25,6 +26,7 @@ from tokviz.app.state import numbers
 from tokviz.app.state.files import Documents
 from tokviz.app.state.profiles import profiles as profiles_of
 from tokviz.app.state.session import current
+from tokviz.core.tokenizer import Tokenizer
 from tokviz.sources.catalog import OFFLINE_DEFAULT
 from tokviz.view import charts
 from tokviz.view.reports import of_corpora
@@ -61,7 +63,8 @@ def _offer_a_chat_format(profiles: Profiles) -> None:
 
 def _documents(top: DeltaGenerator) -> None:
     is_chat = uploads.holds_conversations("corpus")
-    tokenizers = pickers.several(top, pickers.BUNDLED if is_chat else pickers.USUALLY_COMPARED)
+    usual = pickers.BUNDLED if is_chat else pickers.USUALLY_COMPARED
+    tokenizers = pickers.several(top, usual, estimates=True)
     label = "Documents or a chat dataset: text, JSON, CSV, Excel or Parquet, also compressed"
     corpus = uploads.documents(label, "corpus")
     with widgets.progress("Profiling") as progress:
@@ -158,17 +161,27 @@ def _conversations(
         navigation.open_training_example(text, row["place"], name, cut_at)
 
 
+def _inspect_with_scores(tokenizer: Tokenizer, corpus: Documents | None) -> None:
+    workspace, model = current(), tokenizer.origin.model
+    name = (stand_in_for(model) or model) if model else tokenizer.name
+    # Profiles are kept by tokenizer, and a stand-in isn't the one that Inspect will load.
+    with widgets.progress("Profiling") as progress:
+        profiles_of(workspace, corpus, [workspace.tokenizers.load(name)], progress)
+    workspace.choices.chosen.set(name)
+    workspace.files["corpus"].use_measured.set(True)
+    navigation.go_to("inspect")
+
+
 def _against_scores(by_name: dict[str, Profile], corpus: Documents | None) -> None:
     choices = current().choices
     with widgets.row():
         name = inputs.select(
             "Profile", choices.corpus.scored, list(by_name), label_visibility="collapsed", width=210
         )
-        if corpus and inputs.button("Inspect with this corpus's scores"):
-            choices.chosen.set(name)
-            current().files["corpus"].use_measured.set(True)
-            navigation.go_to("inspect")
+        is_pressed = corpus and inputs.button("Inspect with this corpus's scores")
     profile = by_name[name]
+    if is_pressed:
+        _inspect_with_scores(profile.tokenizer, corpus)
     if profile.tokenizer.engine.algorithm == "BPE":
         widgets.note(
             "Early merges, such as “er”, are mostly steps to longer tokens, so any corpus has few."
