@@ -2,16 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The tests read only its chat templates, so it comes without PyTorch and the rest.
 TEMPLATES := --no-deps trl==1.21.0
-# A file's tests share what it loads, so they stay together. Each process takes about 3 GB.
-IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
+# tests/conftest.py groups and orders the tests. Each process takes about 3 GB.
+IN_PARALLEL := --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: run test test-floors lint bench compiled
 
 run: .venv/has-app
 	$(BIN)/tokviz serve
 
+# One process more than there are cores works while browser tests wait.
 test: .venv/has-dev compiled
-	$(BIN)/pytest $(IN_PARALLEL)
+	$(BIN)/pytest $(IN_PARALLEL) --numprocesses $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 
 # The library's and the command's tests, on the lowest versions that requirements.txt allows.
 test-floors: .venv/has-dev compiled
@@ -19,7 +20,7 @@ test-floors: .venv/has-dev compiled
 	$(BIN)/uv pip install --quiet --compile-bytecode --python build/floors --resolution lowest-direct -r requirements.txt
 	$(BIN)/uv pip install --quiet --python build/floors --editable . gguf google-genai hypothesis pytest pytest-xdist ttok
 	$(BIN)/uv pip install --quiet --python build/floors $(TEMPLATES)
-	build/floors/bin/pytest $(IN_PARALLEL) -m 'not newest' --ignore tests/app --ignore tests/scripts
+	build/floors/bin/pytest $(IN_PARALLEL) --numprocesses auto -m 'not newest' --ignore tests/app --ignore tests/scripts
 
 lint: .venv/has-dev node_modules/.package-lock.json
 	$(BIN)/ruff check .

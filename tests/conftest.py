@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -18,6 +19,14 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# With vocabularies and PyTorch on the heap, frequent collections are slow.
+gc.set_threshold(50_000)
+# The cores are busy with other tests, and a waiting thread of these pools spins.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+SLOWEST = ["app", "test_docs.py", "core"]
+
 
 def pytest_configure(config):
     """Keep tests out of the user's own folders. Downloads are kept from one run to the next."""
@@ -29,6 +38,27 @@ def pytest_configure(config):
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # It has a request and a cached file of its own.
     vocabularies = SHARED / "vocabularies"
     os.environ["TOKVIZ_MODELS"] = str(vocabularies if vocabularies.is_dir() else folder / "models")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Under xdist, keep together the tests that share what they load, and start the slowest first.
+
+    Browser tests often wait, so all workers but one take a share of them, and the last one keeps
+    the cores busy with the rest.
+    """
+    if not (workers := int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 0))):
+        return
+
+    def part(item):
+        return item.nodeid.split("/")[1].partition("::")[0]
+
+    items.sort(key=lambda item: [*SLOWEST, part(item)].index(part(item)))
+    files = list(dict.fromkeys(item.path for item in items))
+    for item in items:
+        number = files.index(item.path)
+        group = f"app{number % max(workers - 1, 1)}" if part(item) == "app" else number
+        item.add_marker(pytest.mark.xdist_group(str(group)))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,11 +1,14 @@
 """The manual's examples run, and its facts are the code's."""
 
 import doctest
+import io
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import redirect_stdout
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,6 +22,8 @@ from tokviz.sources.catalog import entries
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+# One command whose words a shell would only unquote.
+NEEDS_NO_SHELL = re.compile(r"""tokviz( ([\w=./-]+|"[^"$`\\]*"|'[^']*'))+""")
 
 
 def read(name):
@@ -55,6 +60,23 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
+def in_a_shell(command):
+    found = subprocess.run(
+        command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8"
+    )
+    assert found.returncode == 0, found.stderr
+    return found.stdout
+
+
+def output_of(command):
+    """Run it in this process if it can, which has the vocabularies and PyTorch loaded."""
+    if not NEEDS_NO_SHELL.fullmatch(command):
+        return in_a_shell(command)
+    with redirect_stdout(io.StringIO()) as output:
+        assert not command_line.main(shlex.split(command)[1:], "tokviz", standalone_mode=False)
+    return output.getvalue()
+
+
 @pytest.mark.parametrize("block", blocks("pycon"))
 def test_python_examples(block, scratch):
     import tokviz
@@ -68,9 +90,8 @@ def test_python_examples(block, scratch):
 @pytest.mark.parametrize("block", blocks("console"))
 def test_command_examples(block, scratch):
     for command, expected in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", block):
-        found = subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
-        assert found.returncode == 0, found.stderr
-        assert doctest.OutputChecker().check_output(expected, found.stdout, FLAGS), found.stdout
+        found = output_of(command)
+        assert doctest.OutputChecker().check_output(expected, found, FLAGS), found
 
 
 @pytest.mark.parametrize(
@@ -85,8 +106,9 @@ def test_each_command_is_in_the_manual_and_its_help_examples_run(name, scratch):
     examples = re.findall(r"(?m)^\s+(.*tokviz \w.*)", command_line.commands[name].help)
     assert examples
     for example in examples:
-        found = subprocess.run(example, shell=True, capture_output=True)
-        assert found.returncode == 0 and (found.stdout or ">" in example), found.stderr
+        # The first shows that the command also works with nothing imported or loaded before it.
+        run = in_a_shell if example == examples[0] else output_of
+        assert run(example) or ">" in example
 
 
 # The start of each limit's row in the manual.

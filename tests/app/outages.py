@@ -63,12 +63,15 @@ class Site:
             with suppress(OSError):
                 open_socket.shutdown(socket.SHUT_RDWR)
         app = page.get_by_test_id("stApp")
-        expect(app).not_to_have_attribute("data-test-connection-state", "CONNECTED")
-        if restart:
-            self._server.close()
-            self._start()
-        yield
-        self._is_cut = False
+        try:
+            expect(app).not_to_have_attribute("data-test-connection-state", "CONNECTED")
+            # The visitor acts first: while a server starts, Streamlit's dialog may cover the page.
+            yield
+            if restart:
+                self._server.close()
+                self._start()
+        finally:
+            self._is_cut = False
         settle(page)
 
     def close(self):

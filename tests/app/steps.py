@@ -1,13 +1,17 @@
 """What a visitor does, and what they should then see."""
 
 import json
+import tempfile
 import time
+from pathlib import Path
 
 from playwright.sync_api import expect
 
 from tests.support import load
 
 expect.set_options(timeout=30_000)
+# A browser reads a file whenever its page asks, so these stay until the tests end.
+_UPLOADS = tempfile.TemporaryDirectory()
 
 
 def drawn_ids(page):
@@ -16,14 +20,14 @@ def drawn_ids(page):
 
 def eventually(check, seconds=30):
     """Call `check` until none of its assertions fails."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while True:
         try:
             return check()
         except AssertionError:
-            if time.monotonic() > deadline:
+            if (waited := time.monotonic() - start) > seconds:
                 raise
-            time.sleep(0.02)
+            time.sleep(min(0.02 + waited / 5, 0.25))
 
 
 def expect_ids(page, ids, seconds=30):
@@ -71,11 +75,11 @@ def commit(page, label, text):
 
 
 def upload(place, *files):
-    payloads = [
-        {"name": name, "mimeType": "application/octet-stream", "buffer": data}
-        for name, data in files
-    ]
-    place.locator("input[type=file]").set_input_files(payloads)
+    """By path, since Playwright sends a buffer as base64, which the page decodes slowly."""
+    paths = [Path(tempfile.mkdtemp(dir=_UPLOADS.name), name) for name, _ in files]
+    for path, (_, data) in zip(paths, files, strict=True):
+        path.write_bytes(data)
+    place.locator("input[type=file]").set_input_files(paths)
 
 
 def upload_tokenizer(page, name, data, picker=0):
