@@ -140,13 +140,13 @@ def learned_text(chat):
 
 
 @cache
-def auto_tokenizer(name):
-    from transformers import AutoTokenizer
+def auto_tokenizer(name, class_name="AutoTokenizer"):
+    import transformers
 
-    repo = load(name).origin.repo
+    repo, read = load(name).origin.repo, getattr(transformers, class_name).from_pretrained
     if name == "qwen-3":
-        return AutoTokenizer.from_pretrained(shared("vocabularies/qwen3"))
-    return AutoTokenizer.from_pretrained(repo.id, revision=repo.revision)
+        return read(shared("vocabularies/qwen3"))
+    return read(repo.id, revision=repo.revision)
 
 
 def check_parts(chat):

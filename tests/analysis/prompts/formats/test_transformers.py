@@ -1,7 +1,7 @@
 """Formats that are published as templates give the IDs of transformers."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 
 import tokviz
 from tests.analysis.prompts.support import (
@@ -9,6 +9,7 @@ from tests.analysis.prompts.support import (
     check_parts,
     conversations,
     few,
+    user,
     with_objects,
 )
 from tests.support import load
@@ -17,8 +18,11 @@ from tests.support import load
 @pytest.mark.parametrize("name", ["smollm2", "qwen-3"])
 @few
 @given(body=conversations())
+@example(body={"messages": [user("ok\n\n42")], "tools": None})
 def test_templates_equal_transformers(name, body):
-    theirs = auto_tokenizer(name).apply_chat_template(
+    # SmolLM2's own class leaves out the step of its tokenizer.json that splits off digits.
+    class_name = "PreTrainedTokenizerFast" if name == "smollm2" else "AutoTokenizer"
+    theirs = auto_tokenizer(name, class_name).apply_chat_template(
         with_objects(body["messages"]),
         tools=body["tools"],
         add_generation_prompt=True,
