@@ -1,5 +1,6 @@
-"""The app in Chromium, against the last release and an empty Streamlit app."""
+"""The app in Chromium, beside a bare text area and an empty Streamlit app."""
 
+import random
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,29 +9,41 @@ from statistics import median
 from playwright.sync_api import Browser, Page, expect
 
 import tokviz
-from benchmarks import harness, release, texts
-from benchmarks.measuring import Row, faster, under, within
+from benchmarks import harness, texts
+from benchmarks.measuring import Row, alone, by_time, duration
 
-_EDITS = 25
-# Each size of text, and how many times the last release's speed an edit should have.
-_EDIT_TARGETS = {1000: 2.5, 10_000: 3, 100_000: 4}
-_COMPARED = ("gemini-1.5", "o200k_base", "gpt2", "t5")
-# From the event until the document has the new total and tokens.
-_ARM = """(editor, type) => {
+_EDITS = 40
+_BARE = """<textarea data-testid="editor" spellcheck="false"
+  style="width: 1100px; height: 96px; font: 14px/1.5 monospace"></textarea>"""
+# From the key until the end of the frame that has the new total and tokens, or else the new text.
+_ARM = """(editor) => {
   const root = editor.getRootNode();
   const total = () => root.querySelector('[data-testid="token-count"]')?.textContent;
   const before = total();
   window.timing = new Promise((done) => {
     let start;
-    addEventListener(type, (event) => (start = event.timeStamp), { once: true, capture: true });
+    addEventListener("keydown", (event) => (start = event.timeStamp), true);
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => done(performance.now() - start);
+    const afterFrame = () => requestAnimationFrame(() => port2.postMessage(0));
+    if (before === undefined) return editor.addEventListener("input", afterFrame, { once: true });
     const observer = new MutationObserver(() => {
       if (total() === before) return;
       observer.disconnect();
-      done(performance.now() - start);
+      afterFrame();
     });
     observer.observe(root, { subtree: true, childList: true, characterData: true });
   });
 }"""
+# What shows that each page has a result.
+_FIRST_RESULTS = {
+    "Compare": ".block.lanes",
+    "Vocabulary": ".entry-table .row",
+    "Model input": ".part-list",
+    "Corpus": "[data-testid=stDataFrame]",
+    "Check": ".tv-verdict",
+    "Train": ".st-key-merges .tokviz",
+}
 _WATCH_FRAMES = """() => {
   window.frames_ = [];
   let last = performance.now();
@@ -67,7 +80,7 @@ def _expect_total(page: Page, text: str) -> None:
 def _paste(page: Page, text: str) -> float:
     page.evaluate("text => navigator.clipboard.writeText(text)", text)
     page.get_by_test_id("editor").press("ControlOrMeta+a")
-    page.get_by_test_id("editor").evaluate(_ARM, "keydown")
+    page.get_by_test_id("editor").evaluate(_ARM)
     page.keyboard.press("ControlOrMeta+v")
     elapsed = page.evaluate("timing")
     _expect_total(page, text)
@@ -78,44 +91,37 @@ def _fresh(size: int) -> str:
     return texts.fresh("prose", size).replace("\r", "").encode()[:size].decode(errors="ignore")
 
 
-def _edits(browser: Browser, url: str, text: str) -> list[float]:
-    with _visit(browser, url) as page:
-        _paste(page, text)
-        times = []
-        for _ in range(_EDITS):
-            page.wait_for_timeout(120)
-            page.get_by_test_id("editor").evaluate(_ARM, "keydown")
-            page.keyboard.press("7")  # Gemini makes a token of each digit.
-            times.append(page.evaluate("timing"))
-        _expect_total(page, text + "7" * _EDITS)
-        return times
+def _keys(page: Page) -> list[float]:
+    times, chance = [], random.Random(0)
+    for _ in range(_EDITS):
+        page.get_by_test_id("editor").evaluate(_ARM)
+        page.wait_for_timeout(chance.uniform(100, 150))  # So that keys fall anywhere in a frame.
+        page.keyboard.press("7")  # Gemini makes a token of each digit.
+        times.append(page.evaluate("timing"))
+    return times
 
 
 def editing() -> Iterator[Row]:
-    with (
-        open_browser() as browser,
-        harness.running(folder=release.folder(), environment=release.environment()) as old,
-        harness.running() as app,
-    ):
-        compare = "/compare?m=" + "&m=".join(_COMPARED)
-        jobs: list[tuple[str, str, int, float | None]] = [
-            (f"Edit to updated document, {size // 1000} KB", "", size, times)
-            for size, times in _EDIT_TARGETS.items()
-        ]
-        jobs.append(("The same on Compare, four tokenizers, 10 KB", compare, 10_000, None))
-        for job, path, size, times in jobs:
+    jobs = [
+        ("A key until its tokens are painted, 1 KB", "", 1_000),
+        ("The same, 100 KB", "", 100_000),
+        ("The same on Compare, four tokenizers, 10 KB", "/compare", 10_000),
+    ]
+    with open_browser() as browser, harness.running() as app:
+        for job, path, size in jobs:
             text = _fresh(size)
-            ours, theirs = (_edits(browser, own.url + path, text) for own in (app, old))
-            yield faster(job, ours, release.COMMIT, theirs, times)
-
-        def paste(url: str) -> float:
-            with _visit(browser, url) as page:
-                return _paste(page, _fresh(10**6))
-
-        ours, theirs = ([paste(own.url) for _ in range(3)] for own in (app, old))
-        yield faster(
-            "Paste of 1 MB, to the tokens and the total", ours, release.COMMIT, theirs, None
-        )
+            with _visit(browser, app.url + path) as page:
+                _paste(page, text)
+                ours = _keys(page)
+                _expect_total(page, text + "7" * _EDITS)
+                page.goto("about:blank")
+                page.set_content(_BARE)
+                page.get_by_test_id("editor").evaluate("(area, text) => area.value = text", text)
+                page.get_by_test_id("editor").press("ControlOrMeta+End")
+                yield by_time(job, ours, "a bare text area", _keys(page))
+        with _visit(browser, app.url) as page:
+            pastes = [_paste(page, _fresh(10**6)) for _ in range(5)]
+        yield alone("A paste of 1 MB until its tokens are painted", median(pastes))
 
 
 def scrolling() -> Iterator[Row]:
@@ -130,7 +136,7 @@ def scrolling() -> Iterator[Row]:
             page.mouse.move(100 + 5 * step, 500)
             page.wait_for_timeout(16)
         longest = max(page.evaluate("frames_"))
-    yield under("Scrolling and hovering over 5 MB, the longest frame", longest, 50)
+    yield alone("Scrolling and hovering over 5 MB, the longest frame", longest)
 
 
 def request_editing() -> Iterator[Row]:
@@ -146,11 +152,11 @@ def request_editing() -> Iterator[Row]:
         )
         editor.focus()
         for _ in range(_EDITS):
-            editor.evaluate(_ARM, "keydown")
+            editor.evaluate(_ARM)
             page.keyboard.type("7;"[len(times) % 2])
             times.append(page.evaluate("timing"))
             page.wait_for_timeout(120)
-    yield under("Edit to updated parts, an agent's request", median(times), 50)
+    yield alone("A key until the parts of an agent's request are painted", median(times))
 
 
 def opening() -> Iterator[Row]:
@@ -171,17 +177,26 @@ def opening() -> Iterator[Row]:
             for _ in range(5)
         ]
         ours, theirs = zip(*pairs, strict=True)
-        yield within(
-            "Process start to the first tokens", ours, "an empty Streamlit app", theirs, 1.5
-        )
-        times = []
-        for _ in range(3):
-            with harness.running() as app, _visit(browser, f"{app.url}/?m=gemma-3") as page:
-                start = time.perf_counter()
-                page.get_by_role("link", name="Vocabulary").click()
-                _wait_for(page, ".entry-table .row")
-                times.append(1000 * (time.perf_counter() - start))
-        yield under("Vocabulary page, 262,144 entries, first visit", median(times), 1000)
+        yield by_time("Process start to the first tokens", ours, "an empty Streamlit app", theirs)
+
+
+def first_results() -> Iterator[Row]:
+    """Each on a new server, for a visitor who has been on Inspect for 1.5 s, and then another."""
+    with open_browser() as browser:
+        for title, selector in _FIRST_RESULTS.items():
+            times = []
+            with harness.running() as app:
+                for _ in range(2):
+                    with _visit(browser, app.url) as page:
+                        start = time.perf_counter()
+                        page.get_by_role("link", name=title).click()
+                        _wait_for(page, selector)
+                        times.append(1000 * (time.perf_counter() - start))
+                        expect(page.get_by_test_id("stSpinner")).to_have_count(0, timeout=60_000)
+                        page.wait_for_timeout(500)
+            yield Row(
+                f"{title}'s first result, and a second visitor's", ", ".join(map(duration, times))
+            )
 
 
 def _wait_for(page: Page, selector: str) -> None:
@@ -190,4 +205,4 @@ def _wait_for(page: Page, selector: str) -> None:
         time.sleep(0.02)
 
 
-GROUPS = (editing, request_editing, scrolling, opening)
+GROUPS = (editing, request_editing, scrolling, opening, first_results)

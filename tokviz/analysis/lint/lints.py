@@ -69,7 +69,8 @@ class Lint(Result):
             text = edits.made(text)
             if all(fix.kind in _FINAL for fix in fixes):
                 break
-            (found,) = measured([text], [_capped(faults_in([text])[0])], self.meter)
+            (faults,) = faults_in([text], self.meter, trouble=False)
+            (found,) = measured([text], [_capped(faults)], self.meter)
             fixes = [fault for fault, _ in found]
         completion = cut + self.completion if self.completion else ""
         if not self.is_prompt or not (ending := split_ending(self.tokenizer, text, completion)):
@@ -88,7 +89,9 @@ class Lint(Result):
     @property
     def saved(self) -> int:
         """The tokens of `text` less those of `fixed`."""
-        return self._fixing[1]
+        fixes = [finding for finding in self.findings if finding.is_fixable]
+        is_measured = len(fixes) == 1 and fixes[0].kind in _FINAL and not self.is_prompt
+        return fixes[0].saved if is_measured else self._fixing[1]
 
     @property
     def fixed_completion(self) -> str | None:

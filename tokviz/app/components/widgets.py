@@ -15,6 +15,7 @@ import streamlit as st
 
 from tokviz import errors, limits
 from tokviz.app.components import inputs
+from tokviz.app.state import workload
 from tokviz.app.state.session import current, session
 from tokviz.app.state.workspace import Export, OnScreen
 from tokviz.errors import TokvizError
@@ -66,6 +67,14 @@ def errors_shown() -> Iterator[None]:
     except TokvizError as error:
         if worded(error) not in session().notices:
             notice(worded(error))
+
+
+@contextmanager
+def refusals_shown() -> Iterator[None]:
+    try:
+        yield
+    except workload.BusyError as error:
+        question(str(error), {"Try again": lambda: None}, "busy")
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """From a live view's subject and texts to the library's results."""
 
 import io
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import tokviz
 from tokviz import limits
 from tokviz.analysis.compare.comparison import Comparison
 from tokviz.analysis.inspect.marks import marks
+from tokviz.app.state import workload
 from tokviz.app.state.samples import SAMPLES, example_requests
 from tokviz.app.state.workspace import DraftName, Subject, Workspace
 from tokviz.core.edits import TextEdit, after_edit
@@ -126,6 +128,11 @@ class Results:
             return self._token_blocks(edit)
         if self.subject.kind == "lanes":
             return LaneBlocks(self.comparison(edit))
+        is_own = any(tokenizer.origin.path is None for tokenizer in self.subject.tokenizers)
+        with workload.turn_for_own_template() if is_own else nullcontext():
+            return self._request_blocks()
+
+    def _request_blocks(self) -> Blocks:
         from tokviz.view.payloads.requests import ModelsBlocks, RequestBlocks
 
         if self.subject.kind == "request":

@@ -8,6 +8,7 @@ import numpy as np
 
 from tokviz.columns import Ints, code_points
 from tokviz.core.tokenizer import Tokenization
+from tokviz.core.vocabulary import readable
 from tokviz.engines.base import Kind
 from tokviz.view.labels import excerpt
 from tokviz.view.payloads.entries import entries
@@ -63,19 +64,23 @@ def run(tokens: Tokenization, first: int, stop: int, *, marks_changes: bool = Tr
         part[first:stop].tolist() for part in (tokens.ids, tokens.starts, tokens.ends)
     )
     notes: dict[int, TokenNote] = defaultdict(TokenNote)
-    may_differ = marks_changes and not tokens.verbatim
     group_start = covered = 0
-    for index, (id_, start, end) in enumerate(zip(ids, starts, ends, strict=True)):
+    for index, (start, end) in enumerate(zip(starts, ends, strict=True)):
         if start < covered and start < end and ends[index - 1] > starts[index - 1]:
             notes[index]["joined"] = True
             notes[group_start]["shared"] = excerpt(text[starts[group_start] : end])
         else:
             group_start = index
-        covered = max(covered, end)
-        if may_differ and start < end and not vocabulary.partial[id_]:
-            source = text[start:end]
-            is_unknown = vocabulary.kinds[id_] == Kind.UNKNOWN
-            if is_unknown or vocabulary.text(id_) not in (source, " " + source):
+        if end > covered:
+            covered = end
+    if marks_changes and not tokens.verbatim:
+        shown = tokens.ids[first:stop]
+        are_unknown = (vocabulary.kinds[shown] == Kind.UNKNOWN.value).tolist()
+        spellings = vocabulary.spellings.take(shown).to_list()
+        for index in np.flatnonzero(~vocabulary.partial[shown]).tolist():
+            source = text[starts[index] : ends[index]]
+            is_spelled = readable(spellings[index]) in (source, " " + source)
+            if source and (are_unknown[index] or not is_spelled):
                 notes[index]["changed"] = excerpt(source)
     return {"first": first, "ids": ids, "starts": starts, "ends": ends, "notes": notes}
 
