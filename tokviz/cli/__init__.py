@@ -27,6 +27,9 @@ from tokviz.cli import (
 from tokviz.errors import TokvizError
 from tokviz.view.labels import harmless
 
+# What a shell reports for a program that SIGPIPE ends.
+_CLOSED_PIPE = 141
+
 
 @click.command()
 @click.option(
@@ -102,6 +105,13 @@ class _Commands(click.Group):
         except TokvizError as error:
             command = self.commands[context.invoked_subcommand or "serve"]
             raise click.ClickException(output.worded(error, command)) from error
+        # click and Rich would each exit with 1 on a closed pipe, which here means a failed gate.
+        except BrokenPipeError:
+            return _CLOSED_PIPE
+        except SystemExit as error:
+            if isinstance(error.__context__, BrokenPipeError):
+                return _CLOSED_PIPE
+            raise
 
 
 @click.group(
@@ -133,7 +143,7 @@ def _run() -> int:
     except click.Abort:
         return 130
     except BrokenPipeError:
-        return 1
+        return _CLOSED_PIPE
     except click.ClickException as error:
         problem = error.format_message()
         if isinstance(error, click.NoSuchOption):

@@ -20,6 +20,8 @@ from tokviz.app.state.workspace import WORKSPACES, Workspace
 _SWEEP_SECONDS = 20
 # Making room holds up every visitor, and would free little more so soon.
 _ROOM_SECONDS = 2
+# Freeing memory holds up every key for 0.2 s, so with many visitors it is done less often.
+_CROWD, _CROWDED_SECONDS = 20, 120
 _made_room_at = 0.0
 
 
@@ -78,7 +80,7 @@ def _forget_shared_results() -> None:
     """They hold their tokenizers. So may any bounded cache, which may also hold visitors' words."""
     cache.SHARED.clear()
     ours = [module for name, module in list(sys.modules.items()) if name.startswith("tokviz.")]
-    for value in [value for module in ours for value in vars(module).values()]:
+    for value in [value for module in ours for value in list(vars(module).values())]:
         if hasattr(type(value), "cache_clear") and value.cache_parameters()["maxsize"]:
             value.cache_clear()
 
@@ -118,8 +120,12 @@ def _free_memory() -> None:
 
 
 async def forget_those_who_left() -> None:
+    has_garbage, freed_at = False, time.monotonic()
     while True:
         await asyncio.sleep(min(_SWEEP_SECONDS, 15 * kept_minutes()))
-        if any([_close_ended_sessions(), _forget_expired()]):
+        has_garbage |= any([_close_ended_sessions(), _forget_expired()])
+        is_crowded = len(WORKSPACES) > _CROWD and time.monotonic() - freed_at < _CROWDED_SECONDS
+        if has_garbage and not is_crowded:
             await asyncio.sleep(0.5)  # A closed session's script may still be stopping.
             _free_memory()
+            has_garbage, freed_at = False, time.monotonic()
