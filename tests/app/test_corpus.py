@@ -215,3 +215,10 @@ def test_a_hosted_model_gets_its_stand_in_whose_scores_open_in_inspect(visit):
     page.get_by_text("More measures").click()
     press(page, "Inspect with this corpus's scores")
     expect(page.locator(".legend")).to_contain_text("measured log-probability")
+
+
+def test_a_row_opens_under_the_model_that_counted_it(visit):
+    page = visit("corpus?m=mistral-large-latest")
+    add(page, ("a.jsonl", b'{"prompt": "Hi", "completion": "Yes"}'))
+    press(page, "Open in Model input")
+    expect(page.get_by_role("combobox", name="Tokenizer")).to_have_value("mistral-large-latest")

@@ -7,7 +7,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 import tokviz
 from tokviz import limits
-from tokviz.analysis.corpus.chat_lengths import ChatLengths
 from tokviz.analysis.corpus.profiles import Profile, Profiles
 from tokviz.analysis.prompts.formats.choice import published_format
 from tokviz.analysis.prompts.models import stand_in_for
@@ -52,9 +51,14 @@ def _settings(profiles: Profiles) -> tuple[int | None, dict[str, float]]:
     return numbers.optional_whole("The context length", context), prices
 
 
+def _as_chosen(tokenizer: Tokenizer) -> str:
+    """A model's name brings its own price and rules, which its tokenizer's name would lose."""
+    return tokenizer.origin.model or tokenizer.name
+
+
 def _offer_a_chat_format(profiles: Profiles) -> None:
     compared = current().choices.compared
-    names = [profile.tokenizer.name for profile in profiles][: limits.COMPARED_TOKENIZERS - 1]
+    names = [_as_chosen(p.tokenizer) for p in profiles][: limits.COMPARED_TOKENIZERS - 1]
     widgets.question(
         "None of these tokenizers has a published chat format, so what is learned can't be shown.",
         {"Add Llama 3": lambda: compared.set([*names, OFFLINE_DEFAULT])},
@@ -99,7 +103,7 @@ def _documents(top: DeltaGenerator) -> None:
         widgets.export("profile", lambda: summaries)
     # An estimate has no tokens to show, so published formats come first.
     formatted = sorted(profiles, key=lambda p: bool(p.chats) and not published_format(p.tokenizer))
-    if corpus and (chats := {p.tokenizer.name: p.chats for p in formatted if p.chats}):
+    if corpus and (chats := {p.tokenizer.name: p for p in formatted if p.chats}):
         _conversations(corpus, chats, context, answer)
     with st.expander("More measures, and the corpus against the scores"):
         reports.show(of_corpora.further_measures(summaries))
@@ -108,7 +112,7 @@ def _documents(top: DeltaGenerator) -> None:
 
 
 def _conversations(
-    corpus: Documents, by_name: dict[str, ChatLengths], context: int | None, lead: DeltaGenerator
+    corpus: Documents, by_name: dict[str, Profile], context: int | None, lead: DeltaGenerator
 ) -> None:
     st.subheader("Conversations")
     choices = current().choices.corpus
@@ -117,7 +121,8 @@ def _conversations(
             "Format", choices.chat_format, list(by_name), width=210, label_visibility="collapsed"
         )
         kind = inputs.segments("Rows", choices.row_list, ["Longest", "Faulty", "Cut"]).lower()
-    chats = by_name[name]
+    chats = by_name[name].chats
+    assert chats
     *findings, limits_table = of_corpora.conversations(name, chats, context, leads=True)
     with lead:
         reports.show(findings)
@@ -157,13 +162,14 @@ def _conversations(
         row = rows[clicked[0]] if clicked else by_place[place]
         request = corpus.corpus().request_at(row["source"], row["row"], row["side"])
         text = json.dumps(request, ensure_ascii=False, indent=2, default=str)
+        model = _as_chosen(by_name[name].tokenizer)
         cut_at = limit if context or kind == "cut" else None
-        navigation.open_training_example(text, row["place"], name, cut_at)
+        navigation.open_training_example(text, row["place"], model, cut_at)
 
 
 def _inspect_with_scores(tokenizer: Tokenizer, corpus: Documents | None) -> None:
     workspace, model = current(), tokenizer.origin.model
-    name = (stand_in_for(model) or model) if model else tokenizer.name
+    name = (model and stand_in_for(model)) or _as_chosen(tokenizer)
     # Profiles are kept by tokenizer, and a stand-in isn't the one that Inspect will load.
     with widgets.progress("Profiling") as progress:
         profiles_of(workspace, corpus, [workspace.tokenizers.load(name)], progress)
