@@ -35,6 +35,8 @@ class _Load:
         self._ends = time.monotonic() + _SECONDS
         self._prose = texts.fresh("prose", 5_000_000)
         self.keys: list[float] = []
+        # Those of them that were pressed while the heavy visitor was being served.
+        self.keys_beside_jobs: list[float] = []
         self.visits, self.refused_keys = 0, 0
         self.heavy: Counter[str] = Counter()
         # The server's own, and with the processes that it has started, in megabytes.
@@ -74,22 +76,27 @@ class _Load:
         """Without a pause, and with new files each time, so that no result is kept."""
         turns = ({"role": role, "content": "Hi"} for role in ("user", "assistant"))
         row = json.dumps({"messages": list(turns)}) + "\n"
+        most_rows = limits.FOR_STRANGERS["UNPACKED_UPLOAD_BYTES"] // len(row)
         compared = [*_TYPED_UNDER, "llama-3", "qwen-3"]
         async with new_tab(self._url, compared=compared) as tab:
             await tab.open()
             for number, page in zip(count(), cycle(["corpus", "check"])):
                 if not self._goes_on():
                     return
+                first_key = len(self.keys)
                 if page == "check":
                     await tab.upload("chosen", {f"{number}.json": tokenizer + b" " * number})
                 else:
-                    rows = row * (
-                        limits.FOR_STRANGERS["UNPACKED_UPLOAD_BYTES"] // len(row) - number
-                    )
-                    await tab.upload("corpus", {f"{number}.jsonl.gz": gzip.compress(rows.encode())})
+                    rows = row * (most_rows - number)
+                    packed = await asyncio.to_thread(gzip.compress, rows.encode())
+                    await tab.upload("corpus", {f"{number}.jsonl.gz": packed})
                 shown = await tab.open(page)
-                self.heavy["refused" if "Try again" in shown else "done"] += 1
-                await asyncio.sleep(1 if "Try again" in shown else 0)
+                if "was stopped" in shown or "Try again" not in shown:
+                    self.heavy["stopped" if "was stopped" in shown else "done"] += 1
+                    self.keys_beside_jobs += self.keys[first_key:]
+                else:
+                    self.heavy["refused"] += 1
+                    await asyncio.sleep(1)
 
     async def watch_memory(self) -> None:
         while self._goes_on():
@@ -117,19 +124,18 @@ async def _run(app: harness.App) -> _Load:
 def typing() -> Iterator[Row]:
     with harness.running([*_SERVE, "--allow-host=tokens.test"], "--port") as app:
         load = asyncio.run(_run(app))
-    centiles = quantiles(load.keys, n=100)
-    times = (centiles[49], centiles[94], centiles[98], max(load.keys))
-    yield Row(
-        f"{len(load.keys):,} keys in {load.visits:,} visits, {load.refused_keys} refused: the "
-        "median, 95th and 99th percentiles, and slowest",
-        ", ".join(f"{ms:,.0f} ms" for ms in times),
-    )
+    yield Row("Visits, and keys that were refused", f"{load.visits:,} and {load.refused_keys}")
+    for what, keys in (("All", load.keys), ("While a job ran", load.keys_beside_jobs)):
+        centiles = quantiles(keys, n=100)
+        times = (centiles[49], centiles[94], centiles[98], max(keys))
+        job = f"{what}, {len(keys):,} keys: median, 95th and 99th percentiles, slowest"
+        yield Row(job, ", ".join(f"{ms:,.0f} ms" for ms in times))
     tenth = len(load.memory) // 10
     levels = (load.memory[at * tenth : (at + 1) * tenth] for at in range(10))
     own = ", ".join(f"{median(own for own, _ in level):,.0f}" for level in levels)
     yield Row("The server's memory in each tenth of the run", f"{own} MB")
     yield Row("The peak, with its jobs", f"{max(all_ for _, all_ in load.memory):,.0f} MB")
-    yield Row("Heavy jobs", f"{load.heavy['done']} done, {load.heavy['refused']} refused")
+    yield Row("Heavy jobs", ", ".join(f"{number} {how}" for how, number in load.heavy.items()))
 
 
 GROUPS = (typing,)

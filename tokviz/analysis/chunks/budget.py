@@ -31,7 +31,7 @@ def _longest_prefix(
 ) -> int:
     """The last boundary of both tokens and grapheme clusters that `room` tokens reach."""
     ends = np.maximum.accumulate(ends[: room + _SLACK])
-    following = np.append(starts[1 : len(ends) + 1], len(text))[: len(ends)]
+    following = np.append(starts[1 : len(ends) + 1], [len(text)])[: len(ends)]
     boundaries = Boundaries(text)
     for end in map(int, np.unique(ends[ends <= following])[::-1]):
         if end and boundaries.is_between_clusters(end) and count(text[:end]) <= room:

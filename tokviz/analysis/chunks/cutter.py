@@ -32,7 +32,7 @@ class Cutter:
             tokens = tokenizer.from_ids(tokenizer.encode(text, parse_special=parse_special))
         else:
             tokens = tokenizer.tokenize(text, parse_special=parse_special)
-        self._starts = np.append(tokens.starts, len(text)).astype(np.int64)
+        self._starts = np.append(tokens.starts.astype(np.int64), len(text))
         self._ends = np.maximum.accumulate(tokens.ends, dtype=np.int64)
 
     def _moved(self, position: int, tokens: int) -> int:

@@ -47,7 +47,7 @@ def _uncovered(sheet: Sheet, starts: Ints, ends: Ints) -> Iterator[Ints]:
     """The places that no token spans, other than whitespace."""
     reached = 0
     for first in range(0, len(starts), STEP):
-        covered = np.maximum.accumulate(np.append(reached, ends[first : first + STEP]))
+        covered = np.maximum.accumulate(np.append([reached], ends[first : first + STEP]))
         places = ranges(covered[:-1], np.maximum(starts[first : first + STEP] - covered[:-1], 0))
         yield places[~IS_WHITESPACE[sheet.points[places]]]
         reached = covered[-1]
