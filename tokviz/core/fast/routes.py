@@ -23,7 +23,7 @@ from tokviz.engines.fastokens import checked
 from tokviz.errors import TokvizError, reported_as
 
 # Sizes are in characters, and docs/benchmarks.md has the measurements.
-# Going by words first reads the vocabulary's tables, in up to 0.4 s, and then saves 0.1 s a MB.
+# Going by words may first read the vocabulary's tables, in up to 0.4 s, and saves 0.1 s a MB.
 WORDS_FROM = 1_200_000
 # Loading fastokens takes about 1 s, and it then saves 0.02 to 0.03 s a MB over going by words.
 FASTOKENS_FROM = 30_000_000
