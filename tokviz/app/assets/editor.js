@@ -41,7 +41,7 @@ export class Editor {
     this.draft = draft;
     this.onEdit = onEdit;
     const { area, slider } = this;
-    const status = `All of this long text is tokenized. The editor shows about ${grouped(PART)} characters of it:`;
+    const status = `This long text is taken whole. The editor shows about ${grouped(PART)} characters of it:`;
     const clear = button("plain", () => this.replace(0, draft.text.length, ""), "Clear");
     this.parts = el("div", "parts", el("span", "", status), slider, clear);
     this.parts.hidden = true;
