@@ -217,9 +217,7 @@ def test_a_job_gives_its_result_or_its_refusal(url):
         assert "b.txt.gz, unpacked, is over the limit of 5 MB" in await tab.open("corpus")
 
     visiting(url, profile, compared=["ours.json"])
-    shown = page_of(url, "check")
-    assert shown.index("checks to go") < shown.index("of 15 checks. Not checked")
-    assert "So far" not in page_of(url, "check")
+    assert "of 15 checks. Not checked" in page_of(url, "check")
 
 
 def test_a_chat_template_runs_within_its_limits(url):

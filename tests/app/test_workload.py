@@ -20,6 +20,7 @@ from tokviz import limits
 from tokviz.analysis.lint import look_alikes
 from tokviz.analysis.prompts.formats import template
 from tokviz.app.state import cache, checkups, forgetting, jobs, visitors, workload
+from tokviz.app.state.checkups import checkup
 from tokviz.app.state.choices import Choices
 from tokviz.app.state.workload import BusyError, Share, for_visitor
 from tokviz.app.state.workspace import WORKSPACES, Workspace
@@ -188,6 +189,17 @@ def test_a_jobs_result_has_the_servers_own_tokenizers_and_equals_the_librarys():
         )
     assert [profile.tokenizer for profile in found] == tokenizers and seen[-1] == (11, 11)
     assert found.to_dict() == tokviz.profile(tokviz.Corpus(corpus), tokenizers).to_dict()
+
+
+def test_a_checks_findings_come_in_steps_and_only_for_the_first_visitor(tmp_path):
+    """A page may skip a step, since Streamlit sends only the last of those that come together."""
+    (path := tmp_path / "own.json").write_bytes(tokviz.train("ours " * 9, "bpe", 259).file)
+    first, second = [], []
+    for steps in (first, second):
+        with for_visitor(Share()):
+            found = cache.Cache().get(checkup, tokviz.load(path), show=steps.append)
+        assert found.to_dict() == tokviz.check(path).to_dict()
+    assert [len(step.pending) for step in first] == [11, 4, 3, 2, 1] and second == []
 
 
 def test_a_full_server_says_so(monkeypatch):
