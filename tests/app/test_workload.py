@@ -183,6 +183,7 @@ def test_a_job_is_stopped_or_never_started_when_memory_is_short(monkeypatch):
 
 def test_a_jobs_result_has_the_servers_own_tokenizers_and_equals_the_librarys():
     tokenizers, corpus, seen = [load("gpt2"), load("bert")], {"a.txt": b"Hello there"}, []
+    tokenizers.append(tokviz.Tokenizer("renamed", load("gpt2").engine, load("gpt2").origin))
     with for_visitor(Share()):
         found = jobs.run(
             tokviz.profile, tokviz.Corpus(corpus), tokenizers, progress=lambda *at: seen.append(at)

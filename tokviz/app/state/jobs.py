@@ -117,14 +117,14 @@ def _do_the_job() -> None:
     if hasattr(os, "nice"):
         os.nice(6)  # The visitors' keys come first.
     function, arguments, options, callbacks, tokenizers = pickle.load(sys.stdin.buffer)
+    # Each is rebuilt with an engine of its own, which a renamed copy shares.
     places = {id(tokenizer.engine): place for place, tokenizer in enumerate(tokenizers)}
 
     class Writer(pickle.Pickler):
         def persistent_id(self, value: object) -> tuple[int, str] | None:
             """The server has these tokenizers, and must not build them again."""
             if isinstance(value, tokviz.Tokenizer) and id(value.engine) in places:
-                same = [at for at, given in enumerate(tokenizers) if given is value]
-                return next(iter(same), places[id(value.engine)]), value.name
+                return places[id(value.engine)], value.name
             return None
 
     def reply(kind: str, content: object) -> None:
