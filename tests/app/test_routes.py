@@ -73,3 +73,11 @@ def test_a_file_over_the_limit_is_refused_before_it_is_sent(post):
     files = [{"path": "big.txt", "size": 10**10, "sent": 0}]
     reply = post("upload", {"destination": "corpus", "listed": [], "files": files}, "\n")
     assert reply.json()["error"].startswith("big.txt is over the limit of 200 MB")
+
+
+def test_only_an_edit_to_a_text_is_answered_without_a_thread(post):
+    version = post("view", VIEW).json()["result"]["versions"]["Text"]
+    edit = VIEW | {"key": next(reversed(WORKSPACES))}
+    edit["changes"] = {"Text": {"inserted": "s", "replacing": [version, 0, 0]}}
+    assert routes._is_quick(json.dumps(edit))
+    assert not routes._is_quick(json.dumps(edit | {"subject": "request", "drafts": ["Request"]}))

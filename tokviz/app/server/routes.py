@@ -209,7 +209,8 @@ def _is_quick(source: str) -> bool:
         if len(source) <= _QUICK_CHARACTERS:
             request = _checked(source, messages.ViewRequest)
             shown, change = _workspace(request["key"]).shown, request["changes"].get("Text")
-            if shown and change and "replacing" in change:
+            # A request may wait for its chat template, however short it is.
+            if shown and change and "replacing" in change and request["drafts"] == ["Text"]:
                 # On a busy server any edit seems slow, and threads would make it busier.
                 is_short = sum(len(lane.text) for lane in shown.blocks.lanes) < _SHORT_TEXTS
                 return is_short or shown.seconds < _QUICK_SECONDS
